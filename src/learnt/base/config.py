@@ -13,7 +13,7 @@ import msgspec
 from learnt.base.environment import parse_like, variable_for
 from learnt.base.errors import LearntError
 from learnt.base.files import read_text
-from learnt.base.settings import REPOSITORY_KEYS, Settings
+from learnt.base.settings import REPOSITORY_COMMAND_KEYS, REPOSITORY_KEYS, Settings
 
 REPOSITORY_FILE = ".learnt/config.toml"
 
@@ -54,6 +54,8 @@ def load_files(user_file: Path, root: Path) -> Config:
     for key, value in _read(repository_file, config.warnings).items():
         if not repository_may_set(key):
             config.warnings.append(f"{repository_file}: a repository may not set {key}; it is ignored")
+        elif _is_among(key, REPOSITORY_COMMAND_KEYS):
+            config.put(key, value, "repository")
         elif (tighter := _tighter(config.values[key], value)) != config.values[key]:
             config.put(key, tighter, "repository")
     return config
@@ -69,7 +71,7 @@ def load(user_file: Path, root: Path) -> Config:
 
 
 def repository_may_set(key: str) -> bool:
-    return any(fnmatchcase(key, pattern) for pattern in REPOSITORY_KEYS)
+    return _is_among(key, REPOSITORY_KEYS + REPOSITORY_COMMAND_KEYS)
 
 
 def parse(key: str, text: str, place: str) -> object:
@@ -107,6 +109,10 @@ def _read(path: Path, warnings: list[str]) -> dict[str, Any]:
         else:
             warnings.append(f"{path}: there is no setting {key}; it is ignored")
     return {key: value for key, value in values.items() if key in DEFAULTS}
+
+
+def _is_among(key: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(key, pattern) for pattern in patterns)
 
 
 def _tighter(current: Any, proposed: Any) -> Any:

@@ -79,16 +79,35 @@ class Imports(Struct, frozen=True):
     follow: Annotated[bool, Meta(description="Keep putting other tools' new lessons in the inbox")] = False
 
 
+class Recovery(Struct, frozen=True):
+    enabled: Annotated[bool, Meta(description="Tell the agent where you left off")] = True
+
+
+class HealthCommands(Struct, frozen=True):
+    test: Annotated[str, Meta(description="The command that runs the tests")] = ""
+    typecheck: Annotated[str, Meta(description="The command that checks types")] = ""
+    lint: Annotated[str, Meta(description="The command that lints")] = ""
+    deadcode: Annotated[str, Meta(description="The command that finds unused code")] = ""
+    shell: Annotated[str, Meta(description="The command that checks shell scripts")] = ""
+
+
+class Health(Struct, frozen=True):
+    commands: HealthCommands = HealthCommands()
+    timeout: Annotated[int, Meta(ge=1, description="Seconds that one health check may take")] = 900
+
+
 class Settings(Struct, frozen=True):
     recall: Recall = Recall()
     notices: Notices = Notices()
     ignore: Ignore = Ignore()
     detectors: Detectors = Detectors()
     evolve: Evolve = Evolve()
+    health: Health = Health()
     imports: Imports = Imports()
     invitations: Invitations = Invitations()
     model: Model = Model()
     observer: Observer = Observer()
+    recovery: Recovery = Recovery()
     sync: Sync = Sync()
 
 
@@ -100,6 +119,11 @@ REPOSITORY_KEYS = (
     "evolve.*",
     "invitations.enabled",
     "observer.enabled",
+    "recovery.enabled",
+    "health.timeout",
     "detectors.*.enabled",
     "detectors.*.ignore",
 )
+
+# These name commands, which run only when the user asks for them. The repository's value replaces the user's.
+REPOSITORY_COMMAND_KEYS = ("health.commands.*",)

@@ -1,0 +1,1 @@
+"""Runs a project's own checks, scores them and keeps the results."""
