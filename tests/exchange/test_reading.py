@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from learnt.base import frontmatter
 from learnt.base.errors import LearntError
-from learnt.exchange import document, frontmatter
+from learnt.exchange import document
 from learnt.exchange.dates import read_date
 from learnt.exchange.reading import read_path
 

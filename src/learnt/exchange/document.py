@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from learnt.base import frontmatter
 from learnt.base.errors import LearntError
 from learnt.base.files import open_text
-from learnt.exchange import frontmatter
 from learnt.exchange.fields import Fields
 from learnt.exchange.json_lines import decode_row, numbered_lines
 from learnt.exchange.json_values import ASIDE, numbered_objects

@@ -3,8 +3,8 @@
 import re
 from functools import partial
 
+from learnt.base import frontmatter
 from learnt.base.errors import LearntError
-from learnt.exchange import frontmatter
 from learnt.exchange.document import Document
 from learnt.exchange.fields import Fields, slug
 from learnt.exchange.markdown import Outline, gist

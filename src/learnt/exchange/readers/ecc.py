@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
+from learnt.base import bounded_yaml, frontmatter
 from learnt.base.errors import LearntError
-from learnt.exchange import bounded_yaml, frontmatter
 from learnt.exchange.document import Document
 from learnt.exchange.fields import Fields
 from learnt.exchange.markdown import Outline, gist, with_fences

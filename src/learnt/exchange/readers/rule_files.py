@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from learnt.exchange import frontmatter
+from learnt.base import frontmatter
 from learnt.exchange.document import Document
 from learnt.exchange.fields import Fields, slug
 from learnt.exchange.parsed import Findings, Record, Remark, lesson_record

@@ -12,9 +12,9 @@ import yaml
 from msgspec import Struct
 from msgspec.structs import replace
 
+from learnt.base.bounded_yaml import InvalidYamlError, load_all
 from learnt.base.errors import LearntError
 from learnt.base.files import encoding_of
-from learnt.exchange.bounded_yaml import InvalidYamlError, load_all
 from learnt.exchange.team import guard_fields
 from learnt.exchange.team.guard_fields import ReadCommand
 from learnt.lessons.draft import LONGEST_TEXT, cleaned_text

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from learnt.base.bounded_yaml import InvalidYamlError, load_all
 from learnt.base.errors import LearntError
-from learnt.exchange.bounded_yaml import InvalidYamlError, load_all
 
 LONGEST = 100_000
 
