@@ -1,9 +1,22 @@
 """Time, always aware and in UTC."""
 
-from datetime import UTC, datetime
+import re
+from datetime import UTC, datetime, timedelta
+
+from learnt.base.errors import UsageError
 
 # Epoch numbers above this are milliseconds: as seconds they would lie past the year 5000.
 _MILLISECONDS_FROM = 1e11
+_SPAN = r"(\d{1,5})[ .]*([a-z]+?)s?(?:[ .]+ago)?"
+_UNITS = {
+    timedelta(minutes=1): ("m", "min", "minute"),
+    timedelta(hours=1): ("h", "hour"),
+    timedelta(days=1): ("d", "day"),
+    timedelta(weeks=1): ("w", "week"),
+    timedelta(days=30): ("mo", "month"),
+    timedelta(days=365): ("y", "year"),
+}
+_DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
 def now() -> datetime:
@@ -21,3 +34,25 @@ def parse_time(value: object) -> datetime | None:
     except (ValueError, OverflowError, OSError):
         pass
     return None
+
+
+def parse_since(text: str) -> datetime:
+    """Read what a person gives to `--since`. A day begins at their own midnight."""
+    wording = text.strip().lower()
+    try:
+        if wording in _DAYS_BACK:
+            midnight = now().astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
+            return (midnight - timedelta(days=_DAYS_BACK[wording])).astimezone(UTC)
+        if span := re.fullmatch(_SPAN, wording):
+            unit = next(unit for unit, names in _UNITS.items() if span[2] in names)
+            return now() - int(span[1]) * unit
+        return datetime.fromisoformat(wording.upper()).astimezone(UTC)
+    except (ValueError, OverflowError, OSError, StopIteration):
+        raise UsageError(f"{text!r} is not a time", 'Give one like 7d, "2 weeks ago" or 2026-03-01.') from None
+
+
+def spoken(seconds: float) -> str:
+    """A duration in its largest sensible unit."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

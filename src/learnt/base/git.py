@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from learnt.base.errors import LearntError
@@ -10,7 +11,9 @@ from learnt.base.errors import LearntError
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 
 
-def run(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+def run(
+    root: Path, *arguments: str, variables: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             ["git", "-C", str(root), *arguments],
@@ -18,7 +21,7 @@ def run(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            env=_environment(),
+            env=_environment(variables),
         )
     except FileNotFoundError as error:
         raise LearntError("git was not found", "Install it, or add it to PATH.") from error
@@ -30,10 +33,10 @@ def ask(root: Path, *arguments: str) -> str:
     return done.stdout.rstrip("\n") if done.returncode == 0 else ""
 
 
-def output(root: Path, *arguments: str, given: bytes = b"") -> bytes:
+def output(root: Path, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes:
     """What a command that has to work prints, for names and contents that need not be UTF-8."""
     command = ["git", "-C", str(root), *arguments]
-    done = subprocess.run(command, input=given, capture_output=True, env=_environment())
+    done = subprocess.run(command, input=given, capture_output=True, env=_environment(variables))
     if done.returncode != 0:
         reason = " ".join(done.stderr.decode(errors="replace").split())
         raise LearntError(f"git failed: {reason}", "See whether `git status` works here.")
@@ -64,11 +67,18 @@ def tracked_files(root: Path) -> list[str]:
     return [name for name in ask(root, "ls-files", "-z").split("\0") if name]
 
 
+def uncommitted_files(root: Path) -> list[str]:
+    """Staged, unstaged and untracked."""
+    status = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    return [entry[3:] for entry in ask(root, *status).split("\0") if entry]
+
+
 def worktrees(root: Path) -> list[str]:
     """Every worktree that git remembers, including those whose folder is gone."""
     lines = ask(root, "worktree", "list", "--porcelain").splitlines()
     return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
 
 
-def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+def _environment(variables: Mapping[str, str] | None) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return {**inherited, **(variables or {})}

@@ -2,6 +2,9 @@
 
 import os
 
+_BRANCHES = "refs/heads/"
+_KEPT_IN_REFTABLE = "refs/heads/.invalid"
+
 
 def find_root(folder: str) -> str:
     """The nearest work tree that holds `folder`; outside git, the folder itself."""
@@ -22,9 +25,7 @@ def is_root(folder: str) -> bool:
 
 def common_folder(root: str) -> str:
     """The git folder that all worktrees of a repository share."""
-    own = os.path.join(root, ".git")
-    if os.path.isfile(own):
-        own = os.path.join(root, _first_line(own).removeprefix("gitdir: "))
+    own = _own_folder(root)
     pointer = os.path.join(own, "commondir")
     return os.path.realpath(os.path.join(own, _first_line(pointer)) if os.path.isfile(pointer) else own)
 
@@ -35,6 +36,25 @@ def main_root(root: str) -> str:
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
 
 
+def line_of_work(root: str) -> str:
+    """The branch, also during a rebase; empty outside git. A detached HEAD is named after its work tree."""
+    if not is_root(root):
+        return ""
+    for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
+        path = os.path.join(_own_folder(root), name)
+        reference = _first_line(path).removeprefix("ref: ") if os.path.isfile(path) else ""
+        if reference == _KEPT_IN_REFTABLE:
+            from pathlib import Path
+
+            from learnt.base import git
+
+            reference = git.ask(Path(root), "symbolic-ref", "HEAD")
+        if reference.startswith(_BRANCHES):
+            return os.fsencode(reference[len(_BRANCHES) :]).decode(errors="replace")
+    # No branch's name has a space, so these never collide with one.
+    return f"detached in {os.fsencode(root).decode(errors='replace')}"
+
+
 def relative_to(root: str, path: str, cwd: str = "") -> str | None:
     """`path` as lessons name it, or None if it lies outside the work tree."""
     absolute = os.path.normpath(os.path.join(cwd or root, path))
@@ -42,6 +62,11 @@ def relative_to(root: str, path: str, cwd: str = "") -> str | None:
     if not absolute.startswith(prefix):
         absolute = os.path.realpath(absolute)
     return absolute[len(prefix) :].replace(os.sep, "/") if absolute.startswith(prefix) else None
+
+
+def _own_folder(root: str) -> str:
+    marker = os.path.join(root, ".git")
+    return os.path.join(root, _first_line(marker).removeprefix("gitdir: ")) if os.path.isfile(marker) else marker
 
 
 def _first_line(path: str) -> str:

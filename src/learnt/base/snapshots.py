@@ -1,0 +1,25 @@
+"""The working tree as a git tree object, so that a result can name exactly what it measured."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from learnt.base import git, worktree
+
+
+def tree(root: Path) -> str:
+    """The id of a tree with every file that git does not ignore, as it is on disk; empty outside git.
+
+    It equals `HEAD^{tree}` when nothing is uncommitted. The user's own index is not touched.
+    """
+    if not worktree.is_root(str(root)):
+        return ""
+    own_index = root / git.ask(root, "rev-parse", "--git-path", "index")
+    with TemporaryDirectory(prefix="learnt-") as folder:
+        index = Path(folder, "index")
+        if own_index.exists():
+            shutil.copy2(own_index, index)  # its file times spare git from reading every file
+        scratch = {"GIT_INDEX_FILE": str(index)}
+        # Unreadable files and nested repositories without a commit are passed over.
+        git.run(root, "-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", variables=scratch)
+        return git.output(root, "write-tree", variables=scratch).decode().strip()
