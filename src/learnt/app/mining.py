@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from learnt.base.commits import UnreadableHistoryError
 from learnt.base.ignore import is_ignored
 from learnt.base.patterns import compile_pattern
 from learnt.learning.repository import keeping, kinds
@@ -43,7 +44,7 @@ def mine_if_readable(memory: Memory, *, dry_run: bool) -> Mined:
     """As one step of several, which a damaged repository should not stop."""
     try:
         return mine(memory, dry_run=dry_run)
-    except git_log.UnreadableHistoryError as error:
+    except UnreadableHistoryError as error:
         return Mined(skipped=str(error).rstrip("."))
 
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from learnt.learning.repository import paths, subjects
+from learnt.base import subjects
+from learnt.learning.repository import paths
 from learnt.learning.repository.log import Log
 from learnt.learning.repository.pattern import LEAST_COMMITS, LEAST_SHARE, Pattern, Support, listed
 

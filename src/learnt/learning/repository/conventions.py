@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from learnt.learning.repository.log import Commit, Log
+from learnt.base.commits import Commit
+from learnt.base.subjects import CONVENTIONAL
+from learnt.learning.repository.log import Log
 from learnt.learning.repository.pattern import Pattern, Support, listed
-from learnt.learning.repository.subjects import CONVENTIONAL
 
 _RECENT = 50  # a convention that was taken up lately shows only in these
 _MOST_TOKENS = 6

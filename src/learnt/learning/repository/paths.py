@@ -94,10 +94,14 @@ def is_changelog(path: str) -> bool:
     return _CHANGELOG.search(path) is not None
 
 
+def is_routine(path: str) -> bool:
+    """Anyone would guess when a lock file, a changelog or vendored code changes."""
+    return bool(_LOCK.search(path) or _VENDORED.search(path) or is_changelog(path))
+
+
 @lru_cache(_REMEMBERED)
 def is_telling(path: str) -> bool:
-    """Anyone would guess when a lock file, a changelog or vendored code changes."""
-    return can_be_named(path) and not (_LOCK.search(path) or _VENDORED.search(path) or is_changelog(path))
+    return can_be_named(path) and not is_routine(path)
 
 
 def folders_above(path: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from learnt.learning.repository.log import Commit
+from learnt.base.commits import Commit
 from learnt.lessons import confidence
 from learnt.reflex.card import STALE_BELOW
 from learnt.store.records import LessonType

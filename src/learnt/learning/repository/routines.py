@@ -4,8 +4,10 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from learnt.learning.repository import paths, subjects
-from learnt.learning.repository.log import Commit, Log
+from learnt.base import subjects
+from learnt.base.commits import Commit
+from learnt.learning.repository import paths
+from learnt.learning.repository.log import Log
 from learnt.learning.repository.pattern import LEAST_COMMITS, LEAST_SHARE, Pattern, Support, listed
 
 _MOST_STEPS = 4

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 
-from learnt.learning.repository import additions, paths, subjects
+from learnt.base import subjects
+from learnt.base.commits import Commit
+from learnt.learning.repository import additions, paths
 from learnt.learning.repository.additions import Additions
-from learnt.learning.repository.log import Commit, Log
+from learnt.learning.repository.log import Log
 from learnt.learning.repository.pattern import Pattern, Support
 
 _NAMES = ("test_*", "*_test", "*.test", "*.spec", "*_spec", "*-test", "*Test", "*Tests", "*Spec")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from learnt.learning.repository import paths, subjects
+from learnt.base import subjects
+from learnt.learning.repository import paths
 from learnt.learning.repository.log import Log
 from learnt.learning.repository.pattern import LEAST_COMMITS, Pattern, Support
 

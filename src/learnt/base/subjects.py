@@ -2,7 +2,7 @@
 
 import re
 
-from learnt.learning.repository.log import Commit
+from learnt.base.commits import Commit
 
 CONVENTIONAL = re.compile(
     r"(?P<type>feat|fix|docs|style|refactor|perf|tests?|build|ci|chore|revert|deps|release)"
