@@ -1,6 +1,8 @@
 """Real git repositories."""
 
+import os
 import subprocess
+from unittest import mock
 
 
 def git(folder, *arguments):
@@ -25,3 +27,10 @@ def make_repository(folder, remote=None, files=None):
         git(folder, "remote", "add", "origin", remote)
     commit(folder, files or {}, "Start")
     return folder
+
+
+def commit_at(folder, moment, files, message="Change files"):
+    with mock.patch.dict(
+        os.environ, GIT_AUTHOR_DATE=moment.isoformat(), GIT_COMMITTER_DATE=moment.isoformat()
+    ):
+        return commit(folder, files, message)
