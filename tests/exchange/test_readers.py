@@ -125,11 +125,8 @@ def test_superseded_and_redacted_decisions_are_no_lessons(read):
 @pytest.mark.parametrize(
     ("name", "text", "records", "title"),
     [
-        ("a.jsonl", lines(*[{"skill": "ship", "event": "started"}] * 2), 2, "timeline"),
-        ("a.jsonl", lines({"ts": "2024-03-01", "branch": "main", "score": 8.5, "own": 3}), 1, "health"),
         ("a.jsonl", lines({"skill": "review", "status": "clean"}), 1, "reviews"),
         ("a.jsonl", lines({"event": "tool_start", "tool": "Bash"}), 1, "Observations"),
-        ("a.md", "---\nstatus: in-progress\nbranch: main\n---\n## Working on: bread\n", 1, "checkpoints"),
         ("greptile-history.md", "# History\n\n2024-03-01 | a/b | fp | *.py | style\n", 1, "Greptile"),
     ],
 )
@@ -139,6 +136,20 @@ def test_records_that_are_no_lessons_are_counted_and_noted(read, name, text, rec
     [note] = parsed.notes
     assert title in note
     assert "no journal" in note or "not stored" in note
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "kinds"),
+    [
+        ("a.jsonl", lines(*[{"skill": "ship", "event": "started"}] * 2), ["timeline"] * 2),
+        ("a.jsonl", lines({"ts": "2024-03-01", "branch": "main", "score": 8.5, "own": 3}), ["health"]),
+        ("a.md", "---\nstatus: in-progress\nbranch: main\n---\n## Working on: bread\n", ["checkpoints"]),
+    ],
+)
+def test_history_is_handed_up_by_kind(read, name, text, kinds):
+    parsed = read(name, text)
+    assert (parsed.records, parsed.proposals, parsed.problems, parsed.notes) == (len(kinds), [], [], [])
+    assert [row.kind for row in parsed.history] == kinds
 
 
 def fork_instinct(key, **changes):

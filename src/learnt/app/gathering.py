@@ -15,7 +15,7 @@ from learnt.app.peer_stores import Store
 from learnt.base import worktree
 from learnt.base.errors import LearntError
 from learnt.base.files import read_text
-from learnt.exchange.parsed import Parsed
+from learnt.exchange.parsed import HistoryRow, Parsed
 from learnt.exchange.reading import read_path
 from learnt.learning.detectors import workflows
 from learnt.learning.detectors.protocol import Conversation, Surroundings
@@ -28,6 +28,7 @@ class Gathered:
     name: str = ""  # what the user would call it in a prompt; none for the stores that were found
     records: int = 0
     proposals: list[Proposal] = field(default_factory=list)
+    history: list[HistoryRow] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -44,6 +45,7 @@ class Gathered:
             )
             for each in [*parsed.proposals, *_workflows_in(parsed.events)]
         )
+        self.history += parsed.history
         self.sources += [origin] if parsed.records else []
         self.problems += map(str, parsed.problems)
         self.notes += parsed.notes

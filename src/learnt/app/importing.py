@@ -1,4 +1,4 @@
-"""`learnt import`: another tool's records become lessons."""
+"""`learnt import`: another tool's records become lessons and history."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from learnt.app import authority, upkeep
+from learnt.app import authority, histories, upkeep
 from learnt.app.gathering import Gathered
 from learnt.base.errors import LearntError
 from learnt.learning.guards import arming
@@ -58,6 +58,11 @@ class Imported:
     pending: int = 0
     flagged: int = 0
     preview: list[Entry] = field(default_factory=list)
+    history: dict[str, int] = field(default_factory=dict)  # the part of `added` that is no lessons, by kind
+
+    @property
+    def lessons_added(self) -> int:
+        return self.added - sum(self.history.values())
 
 
 def may_trust(gathered: Gathered) -> bool:
@@ -66,7 +71,7 @@ def may_trust(gathered: Gathered) -> bool:
 
 def take_in(memory: Memory, gathered: Gathered, choices: Choices, *, dry_run: bool = False) -> Imported:
     """In batches, so that neither the lock nor the memory is held for the whole of a large file."""
-    tally = _Tally(Imported(gathered.records, gathered.sources, [*gathered.problems], gathered.notes))
+    tally = _Tally(Imported(gathered.records, gathered.sources, [*gathered.problems], [*gathered.notes]))
     if choices.trust and not may_trust(gathered):
         choices = Choices(False, choices.min_confidence, choices.scope)
         refusal = "--trust was not applied: this is an agent's shell, and the user did not ask for it"
@@ -80,6 +85,10 @@ def take_in(memory: Memory, gathered: Gathered, choices: Choices, *, dry_run: bo
             arming.arm(memory, filter(_may_have_a_guard, draft.changed), history)
             upkeep.refresh_generated(memory, draft.changed)
     imported = tally.imported
+    stored = histories.store(memory.project, gathered.history, trust=choices.trust, dry_run=dry_run)
+    imported.history = stored.added
+    imported.added += sum(stored.added.values())
+    imported.notes += stored.notes
     imported.skipped = max(0, imported.records - imported.added - imported.updated)
     return imported
 

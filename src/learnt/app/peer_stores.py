@@ -54,19 +54,25 @@ def in_the_work_tree(root: Path) -> list[Store]:
     return [store for store in stores if store.path.resolve().is_relative_to(root.resolve())]
 
 
+def gstack_slug(root: Path) -> str:
+    """The name of this project's folder in gstack's store."""
+    return re.sub(r"[^A-Za-z0-9._-]", "", _gstack_name(_gstack_home(), root))
+
+
 def _existing(stores: list[Store]) -> list[Store]:
     return [store for store in dict.fromkeys(stores) if os.path.exists(store.path)]
 
 
 def _gstack(checkout: _Checkout) -> Iterator[Path]:
-    home = _variable("GSTACK_HOME") or Path.home() / ".gstack"
-    if home.is_dir():
-        slug = re.sub(r"[^A-Za-z0-9._-]", "", _gstack_slug(home, checkout.roots[0]))
-        if slug.strip("."):
-            yield home / "projects" / slug
+    if _gstack_home().is_dir() and (slug := gstack_slug(checkout.roots[0])).strip("."):
+        yield _gstack_home() / "projects" / slug
 
 
-def _gstack_slug(home: Path, root: Path) -> str:
+def _gstack_home() -> Path:
+    return _variable("GSTACK_HOME") or Path.home() / ".gstack"
+
+
+def _gstack_name(home: Path, root: Path) -> str:
     if chosen := os.environ.get("GSTACK_PROJECT_SLUG"):
         return chosen
     cached = home / "slug-cache" / root.as_posix().replace("/", "_")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from learnt.app import configuring, following, gathering, importing, peer_stores
+from learnt.app import configuring, following, gathering, histories, importing, peer_stores
 from learnt.app.gathering import Gathered
 from learnt.app.importing import Choices, Imported
 from learnt.base.errors import LearntError
@@ -21,12 +21,16 @@ _QUESTION = "Make them [a]ctive, put them in the [i]nbox to review, or [q]uit?"
 
 def preview(imported: Imported) -> Iterator[str]:
     yield from (f"From {render.plain(source, _LONGEST_LINE)}" for source in imported.sources)
-    for verdict, count in (("NEW", imported.added), ("UPDATE", imported.updated), ("SKIP", imported.skipped)):
+    counts = {"NEW": imported.lessons_added, "UPDATE": imported.updated, "SKIP": imported.skipped}
+    for verdict, count in counts.items():
         entries = [entry for entry in imported.preview if entry.verdict == verdict]
         if entries:
             yield render.bold(f"{verdict} ({count:,})")
             yield from map(_entry, entries)
             yield from [f"  and {count - len(entries):,} more"] if count > len(entries) else []
+    if imported.history:
+        yield render.bold(f"HISTORY ({sum(imported.history.values()):,})")
+        yield f"  {', '.join(_history(imported))}"
     yield from (render.dim(render.plain(note, _LONGEST_LINE)) for note in imported.notes)
 
 
@@ -57,13 +61,18 @@ def ask_and_import(memory: Memory, gathered: Gathered, choices: Choices) -> None
     for line in preview(imported):
         click.echo(line)
     warn(problems(imported))
-    if imported.added or imported.updated:
+    if imported.lessons_added or imported.updated:
         answers = click.Choice(["a", "i", "q"], case_sensitive=False)
         answer = click.prompt(_QUESTION, type=answers, default="i", show_choices=False)
         if answer == "q":
             click.echo("Nothing was imported.")
             return
         imported = importing.take_in(memory, gathered, trusting if answer == "a" else choices)
+    elif imported.history:
+        if not click.confirm("Import this history?", default=True):
+            click.echo("Nothing was imported.")
+            return
+        imported = importing.take_in(memory, gathered, trusting)
     click.echo("\n".join(outcome(imported, dry_run=False)))
 
 
@@ -73,6 +82,7 @@ class Offer:
 
     gathered: Gathered
     count: int  # of the records that would change something
+    found: list[str]  # the same in words, as "3 lessons"
     followable: list[str]  # tools that are in use here, unless they are followed already
 
     @classmethod
@@ -81,16 +91,20 @@ class Offer:
         planned = importing.take_in(memory, gathered, Choices(), dry_run=True)
         stores = [] if memory.settings.imports.follow else peer_stores.of_other_tools(memory.project.root)
         tools = [store.tool for store in stores] if gathered.records else []
-        return cls(gathered, planned.added + planned.updated, list(dict.fromkeys(tools)))
+        lessons = planned.lessons_added + planned.updated
+        news = [render.counted(lessons, "lesson")] if lessons else []
+        return cls(
+            gathered, planned.added + planned.updated, news + _history(planned), list(dict.fromkeys(tools))
+        )
 
     def lines(self) -> Iterator[str]:
-        if self.count:
+        if self.found:
             yield f"\n{self._found()} To bring them in: learnt import"
         if self.followable:
             yield f"To keep picking up {self._news()}: learnt config set {following.SETTING} true"
 
     def ask(self, memory: Memory) -> None:
-        if self.count and click.confirm(f"\n{self._found()} Look at them?", default=True):
+        if self.found and click.confirm(f"\n{self._found()} Look at them?", default=True):
             ask_and_import(memory, self.gathered, Choices())
         if self.followable and click.confirm(f"Keep picking up {self._news()}, for you to review?"):
             try:
@@ -100,10 +114,14 @@ class Offer:
 
     def _found(self) -> str:
         sources = render.plain(", ".join(self.gathered.sources), _LONGEST_LINE)
-        return f"Found {render.counted(self.count, 'lesson')} in {sources}."
+        return f"Found {', '.join(self.found)} in {sources}."
 
     def _news(self) -> str:
         return f"what is new in {', '.join(self.followable)}"
+
+
+def _history(imported: Imported) -> list[str]:
+    return [render.counted(count, histories.KINDS[kind].noun) for kind, count in imported.history.items()]
 
 
 def _entry(entry: importing.Entry) -> str:

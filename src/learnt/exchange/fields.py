@@ -27,6 +27,7 @@ class Fields:
     """Ask with names in lower case and without separators. Of several, the first that is present counts."""
 
     def __init__(self, row: Mapping[Any, Any]) -> None:
+        self.as_written = row
         self.values = {_plain(name): value for name, value in row.items() if value not in (None, "")}
         self.remarks: list[str] = []
 

@@ -20,6 +20,15 @@ class Problem(Struct, frozen=True):
         return f"{self.file}:{self.line}: {self.cause}"
 
 
+class HistoryRow(Struct, frozen=True):
+    """Something that happened in a project, as it was written."""
+
+    kind: str
+    content: object
+    file: str
+    owner: str = ""  # the other tool's name for the project, if a store of many projects was read
+
+
 class Record(Struct, frozen=True):
     """One thing that a reader recognised. Of several with one identity, the highest rank counts."""
 
@@ -29,6 +38,7 @@ class Record(Struct, frozen=True):
     # Why there is no proposal. Records with the same note are summed up.
     note: str = ""
     event: Event | None = None  # a call that another tool observed
+    history: HistoryRow | None = None
 
 
 class Remark(Problem, frozen=True):
@@ -51,3 +61,4 @@ class Parsed(Struct, frozen=True):
     records: int = 0  # distinct ones recognised, lessons or not
     notes: list[str] = []  # what was recognised but is no lesson, and what was read only in part
     events: list[Event] = []
+    history: list[HistoryRow] = []

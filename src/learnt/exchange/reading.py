@@ -106,9 +106,9 @@ def _gathered(findings: Iterable[Record | Problem]) -> Parsed:
     if len(remarks) > _MOST_REMARKS:
         notes.append(f"And {len(remarks) - _MOST_REMARKS:,} more such remarks")
     proposals = [record.proposal for record in records.values() if record.proposal]
-    return Parsed(
-        proposals, problems, len(records), notes, [each.event for each in records.values() if each.event]
-    )
+    events = [record.event for record in records.values() if record.event]
+    history = [record.history for record in records.values() if record.history]
+    return Parsed(proposals, problems, len(records), notes, events, history)
 
 
 def _better(known: Record, found: Record) -> Record:

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from learnt.base.errors import LearntError
 from learnt.exchange.document import Document
 from learnt.exchange.fields import Fields
-from learnt.exchange.parsed import Findings, Problem, Record
+from learnt.exchange.parsed import Findings, HistoryRow, Problem, Record
 from learnt.exchange.readers.learnings import LESSON_NAMES, TEXT_NAMES
 
 _NO_JOURNAL = "{}: recognised, but learnt has no journal for them yet"
@@ -23,6 +24,7 @@ class Journal:
     title: str
     file_name: str
     fits: Callable[[Fields], bool]
+    kind: str = ""  # of history; without one, its rows are only counted
 
     def recognises(self, document: Document) -> bool:
         if any(row.has(*LESSON_NAMES) for row in document.sample):
@@ -30,7 +32,7 @@ class Journal:
         return document.name.endswith(self.file_name) or document.mostly(self.fits)
 
     def read(self, document: Document) -> Findings:
-        return document.each_row(Tally(self.title).row)
+        return document.each_row((History(self.kind, document) if self.kind else Tally(self.title)).row)
 
 
 OBSERVATIONS = Journal(
@@ -39,12 +41,13 @@ OBSERVATIONS = Journal(
     lambda row: row.has("event") and row.has("tool", "toolname", "messagetext", "projectid", "raw"),
 )
 TIMELINE = Journal(
-    "gstack timeline events", "timeline.jsonl", lambda row: row.has("skill") and row.has("event")
+    "gstack timeline events", "timeline.jsonl", lambda row: row.has("skill") and row.has("event"), "timeline"
 )
 HEALTH = Journal(
     "gstack health scores",
     "health-history.jsonl",
     lambda row: row.has("score") and row.has("branch", "durations", "lint") and not row.has(*TEXT_NAMES),
+    "health",
 )
 REVIEWS = Journal(
     "gstack reviews",
@@ -64,7 +67,9 @@ def is_checkpoint(document: Document) -> bool:
 
 
 def read_checkpoint(document: Document) -> Findings:
-    yield Tally("gstack checkpoints").record(document.text)
+    # A stray byte costs one character, not the checkpoint.
+    text = document.text.encode(errors="surrogateescape").decode(errors="replace")
+    yield History("checkpoints", document).record(text)
 
 
 def is_greptile_history(document: Document) -> bool:
@@ -100,3 +105,32 @@ class Tally:
         fingerprint = hash(content)
         self._seen[fingerprint] += 1
         return Record(f"{fingerprint}:{self._seen[fingerprint]}", note=self._note)
+
+
+class History:
+    """Hands one file's rows up, to be stored."""
+
+    def __init__(self, kind: str, document: Document) -> None:
+        self._kind = kind
+        self._file = document.path.name
+        self._owner = _owner(document)
+        self._tally = Tally(kind)
+
+    def row(self, row: Fields) -> Record:
+        return self._with(self._tally.row(row), row.as_written)
+
+    def record(self, text: str) -> Record:
+        return self._with(self._tally.record(text), text)
+
+    def _with(self, counted: Record, content: object) -> Record:
+        history = HistoryRow(self._kind, content, self._file, self._owner)
+        return Record(f"{self._owner}/{counted.identity}", history=history)
+
+
+def _owner(document: Document) -> str:
+    """The folder under gstack's `projects`. Whoever names that folder, or a file in it, vouches for it."""
+    if document.folder is None:
+        return ""
+    walked = (document.folder.resolve().name, *document.path.relative_to(document.folder).parent.parts)
+    owners = [name for parent, name in pairwise(walked) if parent == "projects"]
+    return owners[-1] if owners else ""
