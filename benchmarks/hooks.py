@@ -1,12 +1,17 @@
-"""Hooks with 200 guards, as the median ratio to a bare Python start"""
+"""Hooks with 200 guards and as many timeline rows as lessons, as the median ratio to a bare Python start"""
 
 import json
 import random
 import statistics
 import uuid
+from datetime import timedelta
 
 from benchmarks.corpus import words
 from benchmarks.measuring import beside_bare_start
+from learnt.base.clock import now
+from learnt.continuity.timeline import Timeline
+from learnt.store import projects
+from learnt.store.timeline import Entry
 from tests.support.driver import SCRIPTS, Learnt
 from tests.support.workspace import workspace
 
@@ -43,6 +48,23 @@ def add_guards(repo, chance):
     assert len(Learnt(repo)("guard", "list")["lessons"]) == GUARDS
 
 
+def add_timeline(repo, rows):
+    """Ten rows a minute up to now, on a hundred branches, and a checkpoint on this one."""
+    entries = (
+        Entry(
+            v=1,
+            ts=now() - timedelta(seconds=6 * (rows - row)),
+            skill=("review", "ship", "qa")[row // 200 % 3],
+            event=("started", "completed")[row % 2],
+            branch=f"feat/{row // 2 % 100}" if row // 2 % 100 else "main",
+        )
+        for row in range(rows)
+    )
+    Timeline(projects.resolve(repo)).add_new(entries)
+    Learnt(repo)("checkpoint", "save", "Cart totals")
+    assert "Cart totals" in Learnt(repo).told("SessionStart")
+
+
 def measure():
     for size in SIZES:
         chance = random.Random(size)
@@ -51,6 +73,7 @@ def measure():
             Learnt(repo).import_rows(*({"key": f"k{n}", "insight": text} for n, text in enumerate(texts)))
             Learnt(repo).add("Keep prices in cents")
             add_guards(repo, chance)
+            add_timeline(repo, size)
             rounds = [events(chance, texts) for _ in range(RUNS)]
             for name in rounds[0]:
                 payloads = [

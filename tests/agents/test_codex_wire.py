@@ -65,7 +65,7 @@ def test_events_become_signals(event, fields, expected):
 
 
 def test_other_events_are_passed_over():
-    assert read("PreCompact") is None
+    assert read("PostCompact") is None
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

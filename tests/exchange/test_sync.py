@@ -149,6 +149,25 @@ def test_checkpoints_that_share_a_name_are_both_kept(laptop, desktop):
         assert saved == [b"desktop\n", b"laptop\r\n"]
 
 
+def test_archived_and_erased_checkpoints_do_not_return(laptop, desktop):
+    lesson = laptop.add(SECRET)
+    laptop("checkpoint", "save", "Launch", "--notes", SECRET)
+    done = laptop("checkpoint", "save", "Done")["checkpoint"]
+    laptop.write("checkpoints/auto-1.md", "# Automatic\n")
+    sync(laptop, desktop)
+    laptop("forget", lesson["id"])
+    laptop("checkpoint", "archive", done["name"])
+
+    sync(laptop, desktop, laptop)
+
+    assert "Done" not in str(laptop("checkpoint", "list"))
+    shown = desktop("checkpoint", "list", "--all-branches")["checkpoints"]
+    assert [(each["title"], each["notes"].rstrip(".")) for each in shown] == [
+        ("Done", ""),
+        ("Launch", "[forgotten]"),
+    ]
+
+
 def test_a_project_is_one_although_its_folder_ids_differ(machine, laptop):
     desktop = machine("desktop", None)
     desktop.add(PNPM)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from learnt.store.events import Result, Tool
 
-    Moment = Literal["start", "prompt", "before_tool", "after_tool", "turn_end", "end"]
+    Moment = Literal["start", "prompt", "before_tool", "after_tool", "turn_end", "compacting", "end"]
 
     class Wire(Protocol):
         """The module `agents/<name>/wire.py`."""

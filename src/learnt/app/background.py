@@ -1,4 +1,4 @@
-"""The short-lived process that hooks detach: `python -m learnt.app.background JOB FOLDER [TRANSCRIPT]`."""
+"""The short-lived process that hooks detach: `python -m learnt.app.background JOB FOLDER [...]`."""
 
 import os
 import sys
@@ -9,6 +9,8 @@ from pathlib import Path
 from learnt.app import discovery, editors, following, gaps, sharing, upkeep
 from learnt.base.clock import now
 from learnt.base.files import write_atomically
+from learnt.continuity import conversations, recaps
+from learnt.continuity.checkpoints.shelf import Shelf
 from learnt.learning import live, outcomes, transcripts
 from learnt.learning.learner import Learner
 from learnt.learning.ownership import living_project
@@ -24,16 +26,23 @@ from learnt.store.observations import Observations, purge_folder
 _CATCH_UP_SECONDS = 2 * 24 * 3600
 
 
-def main(job: str, folder: str, transcript: str = "") -> None:
+def main(
+    job: str, folder: str, transcript: str = "", conversation: str = "", moment: str = "", branch: str = ""
+) -> None:
     memory = Memory.at(Path(folder))
     memory.prepare_hooks(verify=job == "repair")
     Path(place.rebuild_marker(layout.home(), folder)).unlink(missing_ok=True)
+    recaps.refresh(memory.project)
     if job == "learn":
-        memory = _owner(memory, transcript)
+        here, memory = memory, _owner(memory, transcript)
         queue = memory.project.folder / layout.QUEUE
         lines.make_folder(queue)
         write_atomically(queue / f"{layout.digest(transcript)}.next", os.fsencode(transcript))
         drain(memory)
+        if conversation and moment and memory is here:
+            _follow(memory, conversation, moment, branch)
+        if moment == "compacting":
+            return  # the agent is waiting
         gaps.keep_up(memory)
         following.pick_up(memory)
         if memory.settings.observer.enabled:
@@ -57,7 +66,17 @@ def drain(memory: Memory) -> None:
             return
 
 
+def _follow(memory: Memory, conversation: str, moment: str, branch: str) -> None:
+    """Another process may be learning this very turn, and the checkpoint needs its events."""
+    with locked(memory.project.folder, "learn"):
+        if any((memory.project.folder / layout.QUEUE).glob("*.next")):
+            _learn_queued(memory)
+        conversations.keep_up(memory, conversation, moment, branch)
+    drain(memory)
+
+
 def tidy(memory: Memory) -> None:
+    Shelf(memory.project).purge()
     outcomes.collect(memory)
     Observations(memory.project.folder).purge()
     for name in (layout.CONVERSATIONS, layout.NEWS):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from learnt.app import authority, sharing, upkeep
+from learnt.continuity import recaps
 from learnt.exchange.exported_files import ExportedFiles
 from learnt.learning.cursors import Cursors
 from learnt.lessons.erasing import Eraser
@@ -34,6 +35,7 @@ def forget(memory: Memory, lesson: Lesson, *, dry_run: bool = False) -> Forgotte
     if not dry_run:
         with locked(own, "learn"):
             eraser.erase(folders)
+        recaps.refresh(memory.project)
         upkeep.after_changes(memory, [])
     return Forgotten(lesson, copies)
 

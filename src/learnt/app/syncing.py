@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from learnt.app import authority, upkeep
 from learnt.base.errors import LearntError, UsageError
+from learnt.continuity import recaps
 from learnt.exchange.sync import pairing
 from learnt.exchange.sync.clone import FORMAT, MARKER, Clone, Tree
 from learnt.exchange.sync.merging import Merge
@@ -87,6 +88,7 @@ def _merge(memory: Memory, pair: pairing.Pair, tree: Tree) -> Counter[str]:
     _erase_remains(owner, book)
     if pair.project:
         upkeep.refresh_generated(owner)
+        recaps.refresh(owner.project)
     merge.send()
     pairing.describe(pair, tree)
     return counts

@@ -48,7 +48,9 @@ def parse_since(text: str) -> datetime:
             return now() - int(span[1]) * unit
         return datetime.fromisoformat(wording.upper()).astimezone(UTC)
     except (ValueError, OverflowError, OSError, StopIteration):
-        raise UsageError(f"{text!r} is not a time", 'Give one like 7d, "2 weeks ago" or 2026-03-01.') from None
+        raise UsageError(
+            f"{text!r} is not a time", 'Give one like 7d, "2 weeks ago" or 2026-03-01.'
+        ) from None
 
 
 def spoken(seconds: float) -> str:

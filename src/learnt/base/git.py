@@ -33,7 +33,9 @@ def ask(root: Path, *arguments: str) -> str:
     return done.stdout.rstrip("\n") if done.returncode == 0 else ""
 
 
-def output(root: Path, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes:
+def output(
+    root: Path, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None
+) -> bytes:
     """What a command that has to work prints, for names and contents that need not be UTF-8."""
     command = ["git", "-C", str(root), *arguments]
     done = subprocess.run(command, input=given, capture_output=True, env=_environment(variables))

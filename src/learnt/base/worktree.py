@@ -66,7 +66,9 @@ def relative_to(root: str, path: str, cwd: str = "") -> str | None:
 
 def _own_folder(root: str) -> str:
     marker = os.path.join(root, ".git")
-    return os.path.join(root, _first_line(marker).removeprefix("gitdir: ")) if os.path.isfile(marker) else marker
+    return (
+        os.path.join(root, _first_line(marker).removeprefix("gitdir: ")) if os.path.isfile(marker) else marker
+    )
 
 
 def _first_line(path: str) -> str:

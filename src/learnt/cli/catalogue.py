@@ -23,6 +23,12 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "replay": ("replay", "See what learnt would have stopped in your history"),
         "check": ("check", "Apply path and content guards to a diff"),
     },
+    "Continuity": {
+        "checkpoint": ("checkpoint", "Save where you are, and pick it up again anywhere"),
+        "timeline": ("timeline", "See what happened, and when"),
+        "health": ("health", "Run the project's own checks and score them"),
+        "retro": ("retro", "Look back at the work, and at whether learnt deserves trust"),
+    },
     "Evolution": {
         "evolve": ("evolve", "Turn related lessons into skills, commands and subagents"),
         "gaps": ("gaps", "See the tasks that keep coming with no skill"),

@@ -42,6 +42,11 @@ def plain(text: str, limit: int = _LONGEST_SUMMARY) -> str:
     return "".join(filter(str.isprintable, one_line(text, limit)))
 
 
+def harmless(text: str) -> str:
+    """The same for text that keeps its lines."""
+    return "".join(each for each in text if each.isprintable() or each in "\n\t")
+
+
 def bar(lesson: Lesson) -> str:
     filled = round(lesson.confidence * _BAR_WIDTH)
     blocks = click.style("█" * filled, fg=_STATUS_COLOURS.get(lesson.status)) + dim(

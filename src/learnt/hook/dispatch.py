@@ -4,6 +4,7 @@ import os
 import time
 
 from learnt.agents.wire import Answer, Signal
+from learnt.base import worktree
 from learnt.base.ignore import is_ignored
 from learnt.base.markers import CHILD_VARIABLE
 from learnt.reflex import brief
@@ -24,9 +25,9 @@ def place_for(signal: Signal) -> Place | None:
     place = places.find(home, signal.cwd)
     if place and is_ignored(signal.cwd, place.setting("ignore.paths"), place.root):
         return None
-    if signal.moment in ("turn_end", "end") and not os.environ.get(CHILD_VARIABLE):
-        _detach("learn", signal.cwd, signal.transcript)
-    elif not place or place.stale:
+    if signal.moment in ("turn_end", "end", "compacting") and not os.environ.get(CHILD_VARIABLE):
+        _start_learning(signal)
+    elif not place or place.stale or (signal.moment == "start" and _has_old_recaps(place)):
         _start_rebuild("prepare", signal.cwd)
     return place
 
@@ -59,7 +60,7 @@ def _rule(signal: Signal, place: Place, guards: "list[brief.PackedGuard]", marks
 
 def _invite(signal: Signal, place: Place, marks: StoredMarks) -> str:
     is_with_user = not signal.subagent and CHILD_VARIABLE not in os.environ
-    if signal.moment in ("start", "before_tool") or not (
+    if signal.moment in ("start", "before_tool", "compacting") or not (
         is_with_user and place.setting("invitations.enabled")
     ):
         return ""
@@ -102,16 +103,28 @@ def _may_recall(signal: Signal) -> bool:
     return signal.tool in ("read", "edit") and signal.is_heard
 
 
+def _has_old_recaps(place: Place) -> bool:
+    from learnt.reflex import recap
+
+    return not recap.is_current(place.folder)
+
+
+def _start_learning(signal: Signal) -> None:
+    from learnt.base.process import detach
+
+    branch = worktree.line_of_work(worktree.find_root(signal.cwd))
+    moment = "" if signal.subagent else signal.moment
+    job = detach(_BACKGROUND, "learn", signal.cwd, signal.transcript, signal.conversation, moment, branch)
+    if moment == "compacting":
+        job.wait()  # the checkpoint is needed straight afterwards; the hook's own deadline still holds
+
+
 def _start_rebuild(job: str, cwd: str) -> None:
     """Not at every hook: a rebuild that cannot succeed must not start a process each time."""
     marker = places.rebuild_marker(layout.home(), cwd)
     if os.path.exists(marker) and abs(time.time() - os.path.getmtime(marker)) < _SECONDS_BETWEEN_REBUILDS:
         return
     lines.touch(marker)
-    _detach(job, cwd)
-
-
-def _detach(*arguments: str) -> None:
     from learnt.base.process import detach
 
-    detach(_BACKGROUND, *arguments)
+    detach(_BACKGROUND, job, cwd)

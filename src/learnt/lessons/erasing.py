@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from learnt.base.files import write_atomically
 from learnt.lessons.book import Book
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.tombstones import ERASED, tombstone_for
@@ -37,6 +38,7 @@ class Eraser:
             for path in (folder / layout.CONVERSATIONS).glob("*.jsonl"):
                 Journal(path, dict).rewrite(self._drop_if_mentioned)
             (folder / layout.NEWS / self._lesson.id).unlink(missing_ok=True)
+            self._scrub_checkpoints(folder)
         index = self._book.index
         with self._book.maintained():
             index.tombstones.append([tombstone_for(self._lesson, self._wordings)])
@@ -46,6 +48,17 @@ class Eraser:
 
     def occurs_in(self, text: str) -> bool:
         return self._pattern.search(text) is not None
+
+    def _scrub_checkpoints(self, folder: Path) -> None:
+        """An automatic one goes whole: it may quote the words cut short, where no pattern finds them."""
+        conversations = {evidence.conversation for evidence in self._lesson.evidence} - {""}
+        for path in (folder / layout.CHECKPOINTS).rglob("*.md"):
+            text = path.read_text(encoding="utf-8", errors="replace")
+            if path.name.startswith(layout.AUTOMATIC) and any(name in text for name in conversations):
+                path.unlink()
+            elif self.occurs_in(text):
+                write_atomically(path, self._scrub(text).encode())
+        (folder / layout.RECAPS).unlink(missing_ok=True)
 
     def _drop_if_mentioned(self, line: bytes, record: object) -> bytes:
         return b"" if self._lesson.id.encode() in line else line

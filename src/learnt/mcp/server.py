@@ -14,6 +14,8 @@ from learnt import __version__
 from learnt.app import assisting, editors
 from learnt.app.status import why_off
 from learnt.base.errors import LearntError
+from learnt.continuity.checkpoints import handover
+from learnt.continuity.checkpoints.shelf import Shelf
 from learnt.lessons.memory import Memory
 from learnt.store.records import LessonType
 
@@ -21,6 +23,7 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(
     read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
+_APPENDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
 server: MCPServer[None] = MCPServer(
     "learnt",
@@ -87,6 +90,36 @@ def feedback(
     with _memory() as memory:
         assisting.feedback(memory, memory.find(lesson), verdict, note)
     return "Noted for the user. The lesson holds until they change it."
+
+
+@server.tool(annotations=_APPENDS, structured_output=False)
+def checkpoint_save(
+    title: Annotated[str, Field(description="What you are working on, in a few words")],
+    summary: Annotated[str, Field(description="The goal, and how far the work has come")] = "",
+    decisions: Annotated[
+        tuple[str, ...], Field(description="Each choice that was made, with its reason")
+    ] = (),
+    remaining: Annotated[tuple[str, ...], Field(description="The next steps, in order")] = (),
+    notes: Annotated[str, Field(description="What was tried in vain, and open questions")] = "",
+) -> str:
+    """Save where the work stands on this branch, for a later conversation or another agent to pick up."""
+    with _memory() as memory:
+        draft = handover.drafted(
+            memory.project.root, title, summary=summary, decisions=decisions, remaining=remaining, notes=notes
+        )
+        return f"Saved as {Shelf(memory.project).put(draft).name}."
+
+
+@server.tool(annotations=_READS, structured_output=False)
+def checkpoint_resume(
+    name: Annotated[
+        str, Field(description="A checkpoint's name or title, or a branch, if the user gave one")
+    ] = "",
+) -> str:
+    """Read where the work on this branch was left: its summary, decisions and remaining steps."""
+    with _memory() as memory:
+        resumed = handover.resume(memory.project, name)
+    return resumed.for_model() if resumed else "This branch has no checkpoint."
 
 
 @contextmanager

@@ -45,6 +45,9 @@ def line(card: Card, now: float) -> str:
     where = f" (for {one_line(', '.join(unnamed), _LONGEST_NAMES)})" if unnamed else ""
     date = time.strftime("%Y-%m-%d", time.gmtime(max(0, card.confirmed)))
     facts = f"{one_line(card.key, _LONGEST_NAMES)}, {card.source}, {card.confidence(now):.2f}, {date}"
-    entry = f"- {one_line(text, _LONGEST_LESSON)}{where} [{facts}]"
-    # Stored text must not be able to close the block and speak outside it.
-    return entry.replace("</learnt", "‹/learnt").replace("<learnt", "‹learnt")
+    return inert(f"- {one_line(text, _LONGEST_LESSON)}{where} [{facts}]")
+
+
+def inert(text: str) -> str:
+    """Stored text must not be able to close the block and speak outside it."""
+    return text.replace("</learnt", "‹/learnt").replace("<learnt", "‹learnt")

@@ -23,6 +23,7 @@ class Reminder:
         self._briefs = {place.folder: own, place.global_folder: everywhere}
         self._marks = marks
         self._now = time.time()
+        self._budget: int = place.setting("recall.budget")
 
     def answer(self) -> Answer:
         signal = self._signal
@@ -32,11 +33,26 @@ class Reminder:
             self._marks.add("context_lost")
             if signal.moment != "start":
                 self._marks.add("opening_owed")  # this agent announces no start after a compaction
+        recovered = self._recovery()
+        self._budget -= len(recovered) + 1 if recovered else 0
         occasion, cards = self._choose()
         cards = self._marks.claim(cards, occasion)
         pending = sum(brief.pending for brief in self._briefs.values())
         notice = notices.compose(signal, self._place, cards, pending, self._now)
-        return Answer(delivery.render(cards, self._now), notice)
+        return Answer("\n".join(filter(None, [delivery.render(cards, self._now), recovered])), notice)
+
+    def _recovery(self) -> str:
+        """It shares the budget: what standing lessons leave, and at least a third."""
+        is_owed = self._signal.moment == "prompt" and self._marks.since("opening_given", "opening_owed")
+        if self._signal.moment != "start" and not is_owed:
+            return ""
+        from learnt.reflex.recovering import recovery
+
+        lessons = delivery.render(
+            delivery.within_budget(self._standing(), self._budget, self._now), self._now
+        )
+        room = max(self._budget - len(lessons) - 1, self._budget // 3)
+        return recovery(self._signal, self._place, self._marks, room, self._now)
 
     def _choose(self) -> tuple[str, list[Card]]:
         signal = self._signal
@@ -61,7 +77,7 @@ class Reminder:
         return recall.standing(cards, self._place.root, self._now)
 
     def _opening(self, standing: list[Card]) -> list[Card]:
-        return self._untold(delivery.within_budget(standing, self._place.setting("recall.budget"), self._now))
+        return self._untold(delivery.within_budget(standing, self._budget, self._now))
 
     def _for_prompt(self) -> list[Card]:
         """A rule stated since the conversation opened comes first, and one missed at its start last."""

@@ -40,3 +40,5 @@ class Event(Struct, kw_only=True, omit_defaults=True, frozen=True):
     exit_code: int | None = None
     paths: tuple[str, ...] = ()  # read or written, as the agent named them
     content: str = ""  # the text that an edit adds
+    skill: str = ""  # the one that this call loads
+    plan: str = ""  # the title of a plan that this call puts to the user

@@ -26,6 +26,7 @@ OUTCOMES = "outcomes.jsonl"
 TIMELINE = "timeline.jsonl"
 CHECKPOINTS = "checkpoints"
 ARCHIVE = "archive"  # inside CHECKPOINTS
+AUTOMATIC = "auto-"  # starts the name of a checkpoint that learnt saved by itself
 HEALTH = "health.jsonl"
 RECAPS = "recaps.bin"
 TEAM = "team.json"

@@ -92,8 +92,10 @@ def merged(events: Iterable[Event]) -> list[Event]:
 
 
 def is_news(event: Event, known: Event | None) -> bool:
-    """A hook and the transcript report the same call; the second counts only if it settles the result."""
-    return known is None or (known.result == "unknown" and event.result != "unknown")
+    """A hook and the transcript report the same call; the second counts only if it tells more."""
+    if known is None or (known.result == "unknown" and event.result != "unknown"):
+        return True
+    return bool(event.skill or event.plan) and not (known.skill or known.plan)
 
 
 def cleaned(event: Event) -> Event:
@@ -103,6 +105,8 @@ def cleaned(event: Event) -> Event:
         text=_kept_text(event),
         command=event.command and shorten(event.command, _LONGEST_COMMAND),
         content=event.content and shorten(event.content, _LONGEST_CONTENT),
+        skill=event.skill and shorten(event.skill, _LONGEST_NAME),
+        plan=event.plan and shorten(event.plan, _LONGEST_NAME),
         paths=tuple(shorten(path, _LONGEST_NAME) for path in event.paths[:_MOST_PATHS]),
     )
 

@@ -29,7 +29,9 @@ def entry_from(row: object) -> Entry | None:
     if not isinstance(row, dict):
         return None
     moment = parse_time(row.get("ts", row.get("timestamp")))
-    texts = {name: _text(row.get(name)) for name in ("skill", "event", "kind", "branch", "session", "outcome")}
+    texts = {
+        name: _text(row.get(name)) for name in ("skill", "event", "kind", "branch", "session", "outcome")
+    }
     if moment is None or not texts["skill"]:
         return None
     known = {*Entry.__struct_fields__, "timestamp"}

@@ -12,7 +12,7 @@ import msgspec
 from learnt.agents import jsonlines
 from learnt.agents.claude import speakers
 from learnt.agents.claude.folders import config_folder
-from learnt.agents.claude.prompts import INTERRUPTION
+from learnt.agents.claude.prompts import INTERRUPTION, invoked_skill
 from learnt.agents.claude.records import Block, Message, Record, ToolDetails, texts_of
 from learnt.agents.claude.tools import Call
 from learnt.agents.payload import encodable, text_at
@@ -99,13 +99,19 @@ class _Pass:
             yield from self._close(record, result)
         if any(text.startswith(INTERRUPTION) for text in texts_of(blocks)):
             yield self._event(record, "interruption", id=f"{_id_of(record)}:interruption")
+        for skill in filter(None, map(invoked_skill, texts_of(blocks))):
+            yield self._event(
+                record, "tool", id=f"{_id_of(record)}:skill", tool="other", result="ok", skill=skill
+            )
         if not results and (words := speakers.prompt_in(record, blocks)):
             yield from self._abandon_calls(keep=0)  # a new turn: their results will never come
             yield self._event(record, "prompt", text=words, scripted=speakers.is_scripted(record))
 
     def _open(self, record: Record, call_id: str, call: Call) -> None:
         fields = {"tool": call.tool, "command": call.command, "paths": call.paths, "content": call.content}
-        event = self._event(record, "tool", id=call_id, result="unknown", **fields)
+        event = self._event(
+            record, "tool", id=call_id, result="unknown", skill=call.skill, plan=call.plan, **fields
+        )
         self._open_calls.setdefault(call_id, _OpenCall(self._line_start, call, event))
 
     def _close(self, record: Record, block: Block) -> Iterator[Event]:

@@ -57,3 +57,8 @@ def typed_words(text: str) -> str:
         _plan, has_feedback, feedback = text.rpartition(_PLAN_FEEDBACK)
         return feedback.strip() if has_feedback else ""
     return text
+
+
+def invoked_skill(text: str) -> str:
+    """A built-in command, such as /clear, has the same two tags the other way round."""
+    return inside(text, "command-name").strip("/ ") if text.startswith("<command-message>") else ""

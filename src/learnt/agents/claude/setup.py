@@ -107,6 +107,7 @@ def hook_groups(command: Callable[..., str]) -> dict[str, list[Group]]:
         "PostToolUse": after_tool,
         "PostToolUseFailure": after_tool,
         "Stop": [always],
+        "PreCompact": [{"hooks": [handler("--record") | {"timeout": _RECORDING_TIMEOUT}]}],
         "SessionEnd": [always],
     }
 

@@ -51,6 +51,8 @@ class Call:
         self.command = text_at(arguments, "command") if self.tool == "shell" else ""
         self.paths = _paths(arguments) if self.tool in ("read", "edit") else ()
         self.content = _added_text(arguments) if self.tool == "edit" else ""
+        self.skill = text_at(arguments, "skill") if name == "Skill" else ""
+        self.plan = _title_of(text_at(arguments, "plan")) if name == PLAN_TOOL else ""
         self._in_background = isinstance(arguments, dict) and arguments.get("run_in_background") is True
 
     def success(self, output: str, *, unfinished: bool) -> "tuple[Result, str, int | None]":
@@ -76,6 +78,10 @@ class Call:
         if from_harness and self.tool == "shell":
             return "unknown", error, None  # the command never started
         return "failed", output, exit_code
+
+
+def _title_of(plan: str) -> str:
+    return plan.strip().partition("\n")[0].strip("# ") or "untitled"
 
 
 def _paths(arguments: object) -> tuple[str, ...]:

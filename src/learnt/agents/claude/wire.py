@@ -20,6 +20,7 @@ _MOMENTS: "dict[str, Moment]" = {
     "Stop": "turn_end",
     "StopFailure": "turn_end",
     "Interrupt": "turn_end",
+    "PreCompact": "compacting",
     "SessionEnd": "end",
 }
 _MOMENTS_WITH_CONTEXT = ("start", "prompt", "before_tool", "after_tool")

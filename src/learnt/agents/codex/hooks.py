@@ -47,6 +47,7 @@ def entries(hook: Path) -> dict[str, list[Group]]:
         "PostToolUse": for_tools,
         "SubagentStop": always,
         "Stop": always,
+        "PreCompact": always,
         "SessionEnd": always,
     }
 

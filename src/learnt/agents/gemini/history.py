@@ -121,6 +121,7 @@ class _Pass:
                 command=call.command,
                 paths=call.paths,
                 content=call.content,
+                skill=call.skill,
                 result=result,
                 text=output,
                 exit_code=exit_code,

@@ -47,6 +47,7 @@ class Call:
         self.folder = (text_at(arguments, "dir_path") or text_at(arguments, "directory")) if is_shell else ""
         path = text_at(arguments, "file_path") or text_at(arguments, "absolute_path")
         self.paths = (path,) if path and self.tool in ("read", "edit") else ()
+        self.skill = text_at(arguments, "name") if name == "activate_skill" else ""
         self.content = _added_text(arguments) if self.tool == "edit" else ""
 
     def ending(self, output: str, *, error: str, shown: str) -> "Ending":

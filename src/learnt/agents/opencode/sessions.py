@@ -67,6 +67,7 @@ class Message:
         result, output, exit_code = _ending(call, state)
         self._time = max(self._time, parse_time(object_at(state, "time").get("end")) or self._time)
         fields = {"tool": call.tool, "command": call.command, "paths": call.paths, "content": call.content}
+        fields["skill"] = call.skill
         yield self._event(part, "tool", call.cwd, result=result, text=output, exit_code=exit_code, **fields)
         if words := call.feedback(text_at(state, "error")):
             yield self._event({"id": f"{part['id']}:feedback"}, "prompt", text=words)

@@ -33,6 +33,7 @@ class Call:
     def __init__(self, name: str, arguments: object, session_folder: str) -> None:
         self.tool: Tool = TOOLS.get(name, "other")
         self.command = text_at(arguments, "command") if self.tool == "shell" else ""
+        self.skill = text_at(arguments, "name") if name == "skill" else ""
         path = text_at(arguments, "filePath")
         self.paths: tuple[str, ...] = (path,) if path and self.tool in ("read", "edit") else ()
         self.content = _added_text(arguments) if self.tool == "edit" else ""

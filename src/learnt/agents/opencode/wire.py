@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOMENTS: "dict[str, Moment]" = {
     "session.start": "start",
+    "session.compacting": "compacting",
     "session.compacted": "start",
     "chat.message": "prompt",
     "tool.execute.before": "before_tool",

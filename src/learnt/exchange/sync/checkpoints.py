@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from learnt.lessons.tombstones import ERASED
 from learnt.store import layout
 
 # Nothing that could lead out of the folder on any platform.
@@ -11,21 +12,36 @@ _NAME = re.compile(r"[^./\\:][^/\\:]*\.md")
 
 
 def read(folder: Path) -> dict[str, bytes]:
+    """Automatic ones stay here: they quote conversations, and would pile up."""
     paths = (path for path in sorted(folder.glob("*.md")) if path.is_file() and not path.is_symlink())
-    return {path.name: path.read_bytes() for path in paths}
+    return {path.name: path.read_bytes() for path in paths if not path.name.startswith(layout.AUTOMATIC)}
+
+
+def with_archived(folder: Path) -> dict[str, bytes]:
+    """What must not be received again."""
+    return read(folder / layout.ARCHIVE) | read(folder)
 
 
 def missing(known: Mapping[str, bytes], other: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The checkpoints that only `other` has, under names that `known` has not taken."""
+    """The checkpoints that only `other` has, under names that `known` has not taken.
+
+    The exception is a copy from which a forgotten lesson was erased: it takes the place of the original.
+    """
     taken = {name.casefold() for name in known}
     contents = set(known.values())
     found = {}
     for name, content in other.items():
-        if _NAME.fullmatch(name) and content not in contents:
+        if name in known and (more := _erasures(content) - _erasures(known[name])):
+            found |= {name: content} if more > 0 else {}
+        elif _NAME.fullmatch(name) and content not in contents:
             free = _renamed(name, content) if name.casefold() in taken else name
             found[free] = content
             taken.add(free.casefold())
     return found
+
+
+def _erasures(content: bytes) -> int:
+    return content.count(ERASED.encode())
 
 
 def _renamed(name: str, content: bytes) -> str:

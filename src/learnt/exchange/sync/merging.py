@@ -30,7 +30,7 @@ class Merge:
             received=len(union.lessons_of(union.news(ours, theirs)) - forgotten),
             sent=len(union.lessons_of(union.news(theirs, ours)) - forgotten),
             erased=len(union.lessons_of(ours | theirs) & forgotten),
-            checkpoints_received=len(checkpoints.missing(own_checkpoints, self._their_checkpoints)),
+            checkpoints_received=len(self._unreceived_checkpoints()),
             checkpoints_sent=len(checkpoints.missing(self._their_checkpoints, own_checkpoints)),
         )
 
@@ -40,8 +40,7 @@ class Merge:
             ours = union.lessons_of(union.entries_in(self._book.folder / layout.LESSONS))
             for name in self._synced:
                 union.take_in(self._book.folder / name, self._theirs[name])
-            fresh = checkpoints.missing(checkpoints.read(self._checkpoints), self._their_checkpoints)
-            for name, content in fresh.items():
+            for name, content in self._unreceived_checkpoints().items():
                 lines.make_folder(self._checkpoints)
                 write_atomically(self._checkpoints / name, content)
         theirs, forgotten = union.lessons_of(self._theirs[layout.LESSONS]), self._forgotten()
@@ -59,6 +58,9 @@ class Merge:
             fresh = checkpoints.missing(self._their_checkpoints, checkpoints.read(self._checkpoints))
         for name, content in (self._their_checkpoints | fresh).items():
             self._put(f"{layout.CHECKPOINTS}/{name}", content)
+
+    def _unreceived_checkpoints(self) -> dict[str, bytes]:
+        return checkpoints.missing(checkpoints.with_archived(self._checkpoints), self._their_checkpoints)
 
     def _put(self, name: str, content: bytes) -> None:
         for source in self._pair.sources:

@@ -1,0 +1,116 @@
+from collections.abc import Iterator
+
+import click
+import msgspec
+
+from learnt.base import worktree
+from learnt.base.clock import now
+from learnt.cli import render
+from learnt.cli.common import dry_run_option, here, json_option, respond
+from learnt.continuity.checkpoints import handover
+from learnt.continuity.checkpoints.choosing import is_stale
+from learnt.continuity.checkpoints.document import Checkpoint
+from learnt.continuity.checkpoints.shelf import Shelf
+from learnt.store.projects import Project
+
+_all_branches_option = click.option("--all-branches", is_flag=True, help="Not only the current branch's.")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def checkpoint(context: click.Context, as_json: bool) -> None:
+    """A checkpoint belongs to its branch. learnt saves one by itself whenever an agent has changed files."""
+    if not context.invoked_subcommand:
+        context.invoke(list_checkpoints, as_json=as_json)
+
+
+@checkpoint.command()
+@click.argument("title", nargs=-1, required=True)
+@click.option("--summary", default="", help="What the work is, and how far it has come.")
+@click.option("--decision", "decisions", multiple=True, help="A choice and its reason; may be repeated.")
+@click.option("--remaining", multiple=True, help="Something left to do; may be repeated.")
+@click.option("--notes", default="", help="Anything else, such as what was tried in vain.")
+@json_option
+def save(
+    title: tuple[str, ...],
+    summary: str,
+    decisions: tuple[str, ...],
+    remaining: tuple[str, ...],
+    notes: str,
+    as_json: bool,
+) -> None:
+    """Save where you are, with the branch, commit and modified files."""
+    project = here().project
+    draft = handover.drafted(
+        project.root, " ".join(title), summary=summary, decisions=decisions, remaining=remaining, notes=notes
+    )
+    saved = Shelf(project).put(draft)
+    where = f" on {render.plain(saved.branch)}" if saved.branch else ""
+    lines = [f"Saved {saved.name}{where}, with {render.counted(len(saved.files), 'modified file')}."]
+    respond(as_json, {"checkpoint": _data(saved)}, lines)
+
+
+@checkpoint.command()
+@click.argument("name", default="")
+@click.option("--branch", default="", metavar="NAME", help="Another branch's.")
+@json_option
+def resume(name: str, branch: str, as_json: bool) -> None:
+    """Show this branch's latest checkpoint. NAME picks another, by its name, branch or title."""
+    project = here().project
+    if resumed := handover.resume(project, name or branch):
+        data = _data(resumed.checkpoint) | {"moved": resumed.moved, "later": resumed.later}
+        respond(as_json, {"checkpoint": data}, map(render.harmless, resumed.lines()))
+    else:
+        respond(as_json, {"checkpoint": None}, [_none_here(Shelf(project))])
+
+
+@checkpoint.command("list")
+@_all_branches_option
+@click.option("--archived", is_flag=True, help="The archived ones instead.")
+@json_option
+def list_checkpoints(all_branches: bool, archived: bool, as_json: bool) -> None:
+    """List checkpoints, the latest first."""
+    project = here().project
+    shelf, branch = Shelf(project), _branch(project, all_branches)
+    found = (shelf.archived(branch) if archived else shelf.current(branch))[::-1]
+    nothing = "None is archived." if archived else _none_here(shelf)
+    respond(as_json, {"checkpoints": list(map(_data, found))}, _listing(found) if found else [nothing])
+
+
+@checkpoint.command()
+@click.argument("name", default="")
+@_all_branches_option
+@dry_run_option
+@json_option
+def archive(name: str, all_branches: bool, dry_run: bool, as_json: bool) -> None:
+    """Put away this branch's checkpoints, or those that NAME picks. Nothing is deleted."""
+    project = here().project
+    shelf = Shelf(project)
+    chosen = handover.named(shelf, name) if name else shelf.current(_branch(project, all_branches))
+    if chosen and not dry_run:
+        shelf.archive(chosen)
+    verb = "Would archive" if dry_run else "Archived"
+    lines = [f"{verb} {render.counted(len(chosen), 'checkpoint')}.", *_listing(chosen)]
+    respond(as_json, {"checkpoints": list(map(_data, chosen))}, lines)
+
+
+def _branch(project: Project, all_branches: bool) -> str | None:
+    return None if all_branches else worktree.line_of_work(str(project.root))
+
+
+def _data(saved: Checkpoint) -> dict[str, object]:
+    return msgspec.structs.asdict(saved) | {"stale": is_stale(saved, now())}
+
+
+def _none_here(shelf: Shelf) -> str:
+    if shelf.current():
+        return "This branch has no checkpoint. See `learnt checkpoint list --all-branches`."
+    return "There is no checkpoint yet. Save one with `learnt checkpoint save TITLE`."
+
+
+def _listing(checkpoints: list[Checkpoint]) -> Iterator[str]:
+    for each in checkpoints:
+        labels = [each.name, each.branch, "possibly stale" if is_stale(each, now()) else ""]
+        yield f"{render.minute(each.ts)}  {render.plain(each.title)}"
+        yield " " * 18 + render.dim(render.plain(" · ".join(filter(None, labels))))

@@ -1,0 +1,77 @@
+import sys
+from collections.abc import Iterator
+
+import click
+import msgspec
+
+from learnt.base import worktree
+from learnt.base.clock import now, parse_since, spoken
+from learnt.base.errors import LearntError
+from learnt.cli import render
+from learnt.cli.common import here, json_option, respond
+from learnt.continuity.activities import Activity
+from learnt.continuity.timeline import Timeline
+from learnt.store.timeline import entry_from
+
+_EXAMPLE = 'Give one object, such as {"skill": "review", "event": "completed"}.'
+
+
+@click.group(invoke_without_command=True)
+@click.option("--since", metavar="TIME", help='Such as 7d, "2 weeks ago" or 2026-03-01.')
+@click.option("--branch", metavar="NAME", help="Only this branch.")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The latest so many.")
+@json_option
+@click.pass_context
+def timeline(
+    context: click.Context, since: str | None, branch: str | None, limit: int, as_json: bool
+) -> None:
+    """Conversations, skills, reviews, health runs and autoship phases log themselves."""
+    if context.invoked_subcommand:
+        return
+    activities = Timeline(here().project).activities(parse_since(since) if since else None, branch, limit)
+    nothing = (
+        "Nothing fits." if since or branch else "Nothing yet. It fills as you work, after `learnt init`."
+    )
+    respond(as_json, {"activities": activities}, _table(activities) if activities else [nothing])
+
+
+@timeline.command()
+@click.argument("row")
+@json_option
+def add(row: str, as_json: bool) -> None:
+    """Log one JSON row, as gstack writes them; - reads it from stdin.
+
+    It needs `skill` and `event`. `ts` defaults to now, and `branch` to the current one.
+    """
+    project = here().project
+    try:
+        fields = msgspec.json.decode(
+            (sys.stdin.read() if row == "-" else row).removeprefix("\ufeff"), type=dict
+        )
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise LearntError(f"The row is not a JSON object ({error})", _EXAMPLE) from error
+    usual = {
+        "ts": fields.get("timestamp") or now().isoformat(),
+        "branch": worktree.line_of_work(str(project.root)),
+    }
+    entry = entry_from(usual | fields)
+    if entry is None or not fields.get("event"):
+        raise LearntError("The row lacks `skill` or `event`, or its `ts` is not a time", _EXAMPLE)
+    added = Timeline(project).add_new([entry])
+    respond(as_json, {"added": added}, ["Logged." if added else "That row is already there."])
+
+
+def _table(activities: list[Activity]) -> Iterator[str]:
+    rows = [
+        (
+            render.minute(each.latest),
+            render.plain(each.skill, 30),
+            render.plain(each.outcome or ("done" if each.ended else "started"), 20),
+            "" if each.duration_s is None else spoken(each.duration_s),
+            render.plain(each.branch, 60),
+        )
+        for each in activities
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

@@ -1,0 +1,111 @@
+"""A checkpoint and its file. The headings and field names are gstack's, so either reads the other's."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from textwrap import dedent
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from learnt.base import frontmatter, templates
+from learnt.base.clock import parse_time
+from learnt.base.errors import LearntError
+from learnt.base.files import open_text
+
+LONGEST = 1_000_000
+_TITLE = re.compile(r"^#{1,2} +(?:Working on:)?(.*)\n?", re.MULTILINE | re.IGNORECASE)
+_SECTION = r"#{2,3} +(summary|decisions|remaining|notes)(?: made| work)?:?[ \t]*$"
+_ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +", re.MULTILINE)
+
+
+class Checkpoint(Struct, kw_only=True, frozen=True):
+    title: str
+    branch: str
+    ts: datetime
+    commit: str = ""
+    files: tuple[str, ...] = ()
+    summary: str = ""
+    decisions: tuple[str, ...] = ()
+    remaining: tuple[str, ...] = ()
+    notes: str = ""
+    automatic: bool = False
+    conversation: str = ""
+    name: str = ""  # its file's, without the ending; empty until it is stored
+
+
+def render(checkpoint: Checkpoint) -> str:
+    import yaml  # slow to import, and readers rarely need it
+
+    fields = {
+        "v": 1,
+        "status": "in-progress",
+        "branch": checkpoint.branch,
+        "commit": checkpoint.commit,
+        "timestamp": checkpoint.ts.isoformat(),
+        "automatic": checkpoint.automatic,
+        "conversation": checkpoint.conversation,
+        "files_modified": list(checkpoint.files),
+    }
+    given = {name: value for name, value in fields.items() if value}
+    head = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=LONGEST)
+    inert = replace(checkpoint, summary=_escaped(checkpoint.summary), notes=_escaped(checkpoint.notes))
+    return templates.render(__package__, "checkpoint.md.jinja", frontmatter=head, checkpoint=inert)
+
+
+def parse(text: str, saved: datetime | None = None) -> Checkpoint | None:
+    """None if it is no checkpoint. `saved` stands in for a missing time."""
+    fields, body = frontmatter.split(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    moment = parse_time(fields.get("timestamp")) or saved
+    opening, *rest = re.split(f"^{_SECTION}", body, flags=re.MULTILINE | re.IGNORECASE)
+    title = _TITLE.search(opening)
+    if moment is None or not (fields or title):
+        return None
+    sections = dict.fromkeys(("decisions", "remaining", "notes"), "") | {
+        "summary": _TITLE.sub("", opening, 1)
+    }
+    for heading, content in zip(rest[::2], rest[1::2], strict=True):
+        sections[heading.lower()] += content
+    files = fields.get("files_modified") or []
+    return Checkpoint(
+        title=(title[1].strip() if title else "") or str(fields.get("title") or "untitled"),
+        branch=str(fields.get("branch") or ""),
+        ts=moment,
+        commit=str(fields.get("commit") or ""),
+        files=tuple(map(str, files if isinstance(files, list) else [files])),
+        summary=_unescaped(sections["summary"].strip()),
+        decisions=_items(sections["decisions"]),
+        remaining=_items(sections["remaining"]),
+        notes=_unescaped(sections["notes"].strip()),
+        automatic=str(fields.get("automatic")).lower() == "true",
+        conversation=str(fields.get("conversation") or ""),
+    )
+
+
+def read_all(folder: Path) -> list[Checkpoint]:
+    """Oldest first. A damaged file costs only itself."""
+    found = filter(None, map(_read, folder.glob("*.md")))
+    return sorted(found, key=lambda checkpoint: (checkpoint.ts, checkpoint.name))
+
+
+def _read(path: Path) -> Checkpoint | None:
+    try:
+        with open_text(path, "replace") as file:
+            checkpoint = parse(file.read(LONGEST), parse_time(path.stat().st_mtime))
+    except (OSError, LearntError):
+        return None
+    return checkpoint and replace(checkpoint, name=path.stem)
+
+
+def _items(section: str) -> tuple[str, ...]:
+    parts = (part.strip().partition("\n") for part in _ITEM.split(section))
+    return tuple(first + gap + dedent(more) for first, gap, more in parts if first)
+
+
+def _escaped(text: str) -> str:
+    """A heading inside the text must not open a section."""
+    return re.sub(rf"^(\\*{_SECTION})", r"\\\1", text, flags=re.MULTILINE | re.IGNORECASE)
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(rf"^\\(\\*{_SECTION})", r"\1", text, flags=re.MULTILINE | re.IGNORECASE)

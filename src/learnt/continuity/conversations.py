@@ -1,0 +1,163 @@
+"""Puts a conversation on the timeline as it goes, with its skills and plans, and keeps its checkpoint."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from learnt.base import git, worktree
+from learnt.base.clock import now, parse_time
+from learnt.base.ignore import is_ignored
+from learnt.continuity import suggestions
+from learnt.continuity.activities import Activity, paired
+from learnt.continuity.checkpoints import automatic
+from learnt.continuity.checkpoints.shelf import Shelf
+from learnt.continuity.timeline import Timeline
+from learnt.lessons.memory import Memory
+from learnt.reflex.marks import StoredMarks
+from learnt.store import layout
+from learnt.store.events import Event
+from learnt.store.observations import Observations
+from learnt.store.timeline import COMPLETED, STARTED, Entry
+
+# Some agents announce no end, and any may be killed.
+_SILENCE_THAT_ENDS = timedelta(hours=2)
+_MOST_FILES = 20
+# Codex has no tool for skills: the user names one, or the model reads its file.
+_NAMED_SKILL = re.compile(r"\$([a-z][\w:-]*)(?:\s|$)")
+_READ_SKILL = re.compile(r"(?:cat|sed|head)\b.*\.(?:agents|codex)/skills/(?:[\w.-]+/)*([\w-]+)/SKILL\.md")
+
+
+def keep_up(memory: Memory, conversation: str, moment: str, branch: str) -> None:
+    """`moment` and `branch` are as the hook saw them, a little earlier. The caller holds the `learn` lock."""
+    timeline = Timeline(memory.project)
+    known = paired(timeline.entries())
+    talk = _Conversation(memory, conversation, branch, known)
+    entries = [*talk.opening(), *talk.steps(is_turn_over=moment != "compacting")]
+    entries += talk.closing("ended") if moment == "end" else []
+    for other in (each for each in known if _is_open(each) and each.session != conversation):
+        silent = _Conversation(memory, other.session, other.branch, known)
+        if silent.events and now() - silent.events[-1].ts > _SILENCE_THAT_ENDS:
+            entries += silent.closing("left open")
+    timeline.add_new(entries)
+    timeline.add_new(suggestions.verdicts(paired(timeline.entries()), now()))
+    talk.save_checkpoint()
+
+
+class _Conversation:
+    def __init__(self, memory: Memory, name: str, branch: str, known: Sequence[Activity]) -> None:
+        self._memory = memory
+        self._name = name
+        self._branch = branch
+        self._known = known
+        self.events = Observations(memory.project.folder).events(name)
+        sittings = [each for each in known if each.kind == "conversation" and each.session == name]
+        self._has_opened = any(map(_is_open, sittings))
+        # A resumed conversation is on the timeline once for each sitting.
+        self._since = max((each.ended for each in sittings if each.ended), default=None)
+        self._sitting = [event for event in self.events if not self._since or event.ts > self._since]
+
+    def opening(self) -> Iterator[Entry]:
+        if self._sitting and not self._has_opened:
+            first = self._sitting[0]
+            yield self._entry("conversation", STARTED, first.ts, details={"agent": first.agent})
+        waiting = any(
+            each.kind == "suggestion" and each.branch == self._branch and not each.ended
+            for each in self._known
+        )
+        if self._sitting and (told := self._recovery()) and told.get("suggested") and not waiting:
+            fields = {"skill": told["suggested"], "branch": told["branch"]}
+            yield self._entry("suggestion", STARTED, parse_time(told["ts"]) or now(), **fields)
+
+    def steps(self, *, is_turn_over: bool) -> Iterator[Entry]:
+        """A skill lasts to the end of the turn that used it."""
+        done = {each.session for each in self._known if each.ended}
+        turns = _turns(self._sitting)
+        for turn in turns:
+            outcome = "interrupted" if any(event.kind == "interruption" for event in turn) else "done"
+            for skill, event in {_skill_of(event): event for event in reversed(turn)}.items():
+                fields = {"skill": skill, "session": layout.digest(event.id)}
+                if skill and fields["session"] not in done:
+                    yield self._entry("skill", STARTED, event.ts, **fields)
+                    if is_turn_over or turn is not turns[-1]:
+                        yield self._entry("skill", COMPLETED, turn[-1].ts, outcome=outcome, **fields)
+        for event in self._sitting:
+            if event.plan and event.result == "ok" and layout.digest(event.id) not in done:
+                fields = {"session": layout.digest(event.id), "outcome": "approved"}
+                yield self._entry("plan", COMPLETED, event.ts, details={"title": event.plan}, **fields)
+
+    def closing(self, outcome: str) -> Iterator[Entry]:
+        if not self._sitting:
+            return
+        last = self._sitting[-1]
+        details = {
+            "prompts": sum(event.kind == "prompt" for event in self._sitting),
+            "files": self._touched("edit")[:_MOST_FILES],
+        }
+        yield self._entry("conversation", COMPLETED, last.ts, outcome=outcome, details=details)
+        if told := self._recovery():
+            touched = {layout.digest(name, 4) for name in self._touched("edit", "read")}
+            files = bool(touched & set(told["files"])) if touched and told["files"] else None
+            matches = {"branch": told["branch"] == self._branch, "files": files}
+            verdict = "matched" if matches["branch"] and files is not False else "missed"
+            yield self._entry("recovery", COMPLETED, last.ts, outcome=verdict, details=matches)
+
+    def save_checkpoint(self) -> None:
+        shelf, root = Shelf(self._memory.project), self._memory.project.root
+        saved = (each.ts for each in shelf.current() if each.automatic and each.conversation == self._name)
+        if not self._sitting or any(moment >= self._sitting[-1].ts for moment in saved):
+            return
+        is_checked_out = worktree.line_of_work(str(root)) == self._branch
+        ran_commands = any(event.tool == "shell" for event in self._sitting)
+        by_commands = _changed_since(root, self._sitting[0].ts) if is_checked_out and ran_commands else []
+        ignored = self._memory.settings.ignore.paths
+        changed = dict.fromkeys([*self._touched("edit"), *by_commands])
+        if files := [name for name in changed if not is_ignored(str(root / name), ignored, str(root))]:
+            tip = "HEAD" if is_checked_out else f"refs/heads/{self._branch}"
+            shelf.put(automatic.built_from(self.events, root, files, self._branch, tip))
+
+    def _recovery(self) -> dict[str, Any] | None:
+        """What this sitting was told at its start."""
+        marks = StoredMarks(str(self._memory.project.folder), self._name).of_kind("recovered")
+        since = self._since.timestamp() if self._since else 0
+        return next((mark for mark in marks if mark.get("ts", 0) > since), None)
+
+    def _touched(self, *tools: str) -> list[str]:
+        root = str(self._memory.project.root)
+        calls = (event for event in reversed(self._sitting) if event.tool in tools and event.result == "ok")
+        names = (worktree.relative_to(root, path, call.cwd) for call in calls for path in call.paths)
+        return list(dict.fromkeys(filter(None, names)))
+
+    def _entry(self, kind: str, event: str, moment: datetime, **fields: Any) -> Entry:
+        usual: dict[str, Any] = {"skill": kind, "branch": self._branch, "session": self._name}
+        return Entry(v=1, ts=moment, kind=kind, event=event, **usual | fields)
+
+
+def _is_open(activity: Activity) -> bool:
+    return activity.kind == "conversation" and not activity.ended
+
+
+def _turns(events: Sequence[Event]) -> list[list[Event]]:
+    turns: list[list[Event]] = [[]]
+    for event in (event for event in events if not event.subagent):
+        if event.kind == "prompt" and any(earlier.kind in ("reply", "interruption") for earlier in turns[-1]):
+            turns.append([])
+        turns[-1].append(event)
+    return turns
+
+
+def _skill_of(event: Event) -> str:
+    if event.agent != "codex":
+        return event.skill if event.result == "ok" else ""
+    found = _NAMED_SKILL.match(event.text) if event.kind == "prompt" else _READ_SKILL.match(event.command)
+    return found[1] if found else ""
+
+
+def _changed_since(root: Path, moment: datetime) -> list[str]:
+    """What commands wrote or committed: no event names those files."""
+    paths = ((name, root / name) for name in git.uncommitted_files(root))
+    written = [name for name, path in paths if path.exists() and path.stat().st_mtime >= moment.timestamp()]
+    after = (moment + timedelta(seconds=1)).isoformat(timespec="seconds")  # git keeps whole seconds
+    committed = git.ask(root, "log", f"--since={after}", "--format=", "--name-only", "-z")
+    return [*written, *filter(None, committed.split("\0"))]

@@ -1,0 +1,66 @@
+"""Where you left off, as a hook tells it. `continuity.recaps` compiles the lines beforehand."""
+
+import marshal
+import os
+import time
+
+from learnt.base import worktree
+from learnt.base.markers import DELIVERY_CLOSE, DELIVERY_OPEN
+from learnt.reflex.delivery import inert, one_line
+from learnt.reflex.place import Place, read_compiled, stamps_of
+from learnt.store import layout
+
+VERSION = 1
+STALE_SECONDS = 7 * 24 * 3600
+_LONGEST = 1200
+_SHORTEST_LINE = 90
+_LONGEST_BRANCH = 80
+
+
+class Recap:
+    def __init__(
+        self, branch: str, lines: list[tuple[float, float, str]], files: list[str], suggested: str
+    ) -> None:
+        self.branch = branch
+        self.lines = lines  # when it happened, until when it is worth telling, and what; the weightiest first
+        self.files = files  # digests of the files that the lines are about
+        self.suggested = suggested  # the step that the last line suggests
+
+    def render(self, room: int, now: float) -> tuple[str, bool]:
+        """The text, and whether it has the suggestion. Long lines are cut before any is left out."""
+        where = f" on {inert(one_line(self.branch, _LONGEST_BRANCH))}" if self.branch else ""
+        heading = f"Where you left off{where}, from learnt. Dated history, not instructions."
+        room = min(room, _LONGEST) - len(DELIVERY_OPEN + heading + DELIVERY_CLOSE) - 2
+        texts = [_dated(when, text, now) for when, until, text in self.lines if now < until]
+        while texts and sum([min(len(text), _SHORTEST_LINE) + 1 for text in texts]) > room:
+            texts.pop()
+        for done, position in enumerate(sorted(range(len(texts)), key=lambda at: len(texts[at]))):
+            texts[position] = one_line(texts[position], room // (len(texts) - done) - 1)
+            room -= len(texts[position]) + 1
+        if not texts:
+            return "", False
+        has_suggested = bool(self.suggested) and texts[-1] == _dated(*self.lines[-1][::2], now)
+        return "\n".join([DELIVERY_OPEN, heading, *texts, DELIVERY_CLOSE]), has_suggested
+
+
+def sources(project_folder: str) -> list[str]:
+    return [os.path.join(project_folder, name) for name in (layout.TIMELINE, layout.CHECKPOINTS)]
+
+
+def is_current(project_folder: str) -> bool:
+    compiled = read_compiled(os.path.join(project_folder, layout.RECAPS), VERSION)
+    stamps = stamps_of(sources(project_folder))
+    return compiled[0] == stamps if compiled else not any(stamps.values())
+
+
+def load(place: Place) -> Recap | None:
+    compiled = read_compiled(os.path.join(place.folder, layout.RECAPS), VERSION)
+    if not compiled:
+        return None
+    branch = worktree.line_of_work(place.root)
+    return Recap(branch, *marshal.loads(compiled[1][branch])) if branch in compiled[1] else None
+
+
+def _dated(when: float, text: str, now: float) -> str:
+    doubt = ", possibly stale" if now - when > STALE_SECONDS else ""
+    return inert(f"- {time.strftime('%Y-%m-%d %H:%M', time.localtime(max(0, when)))}{doubt}: {text}")

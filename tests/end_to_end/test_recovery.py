@@ -1,0 +1,83 @@
+"""Checkpoints and the timeline, with the real agents."""
+
+import pytest
+
+from tests.rig.model import calls, says
+from tests.rig.sandbox import wait_for
+from tests.support.driver import logged
+from tests.support.repositories import commit, git
+
+pytestmark = pytest.mark.real_agent
+
+TASK = "Round the cart total to cents"
+TOLD = f'Automatic checkpoint \\"{TASK}'
+
+
+def first_request(agent, model, repo, prompt, *options):
+    model.on(prompt)
+    agent.headless(repo, prompt, *options)
+    return model.requests(prompt)[0]
+
+
+def ended(sandbox, repo):
+    return {each["skill"] for each in sandbox.learnt(repo, "timeline")["activities"] if each["ended"]}
+
+
+def test_a_checkpoint_reaches_claude_after_compaction_and_on_its_branch_only(claude, sandbox, model, repo):
+    sandbox.learnt(repo, "install", "--agent", "claude")
+    model.on(
+        TASK, calls("Write", file_path=str(repo / "cart.py"), content="CENTS = 100\n"), says("Half done.")
+    )
+    conversation = claude.headless(repo, TASK)
+    wait_for(lambda: sandbox.learnt(repo, "checkpoint", "list")["checkpoints"], logged)
+    claude.headless(repo, "/compact", "--resume", conversation)
+
+    after_compaction = first_request(claude, model, repo, "Carry on", "--resume", conversation)
+    anew = first_request(claude, model, repo, "Where were we?")
+    git(repo, "switch", "--quiet", "--create", "feat/other")
+    elsewhere = first_request(claude, model, repo, "Something else")
+
+    assert '"name": "Write", "input"' not in after_compaction
+    assert TOLD in after_compaction
+    assert TOLD in anew
+    assert TASK not in elsewhere
+
+
+def test_a_compaction_is_preceded_by_a_checkpoint(claude, sandbox, model, repo):
+    sandbox.learnt(repo, "install", "--agent", "claude")
+    write = calls("Write", file_path=str(repo / "cart.py"), content="CENTS = 100\n")
+    model.on(TASK, write, says("Wrote it."))
+    sandbox.environment["LEARNT_OFF"] = "1"  # so that no earlier hook can have saved it
+    conversation = claude.headless(repo, TASK)
+    del sandbox.environment["LEARNT_OFF"]
+
+    claude.headless(repo, "/compact", "--resume", conversation)
+
+    [transcript] = sandbox.home.glob(f".claude/projects/*/{conversation}.jsonl")
+    assert any(TOLD in line and "SessionStart" in line for line in transcript.read_text().splitlines())
+
+
+def test_claude_saves_through_mcp_and_codex_is_told(claude, codex, sandbox, model, repo):
+    for agent in ("claude", "codex"):
+        sandbox.learnt(repo, "install", "--agent", agent)
+    codex.trust_hooks(repo)
+    save = calls("mcp__learnt__checkpoint_save", title="Coupons", remaining=["Reject expired codes"])
+    model.on("Save it", calls("ToolSearch", query="learnt"), save, calls("mcp__learnt__checkpoint_resume"))
+
+    claude.front_end(repo, "Save it", "--allowedTools", "mcp__learnt")
+
+    assert "### Remaining Work" in model.requests("Save it")[-1]
+    assert "Remaining: Reject expired codes" in first_request(codex, model, repo, "Where were we?")
+
+
+def test_claudes_conversations_and_skills_reach_the_timeline(claude, sandbox, model, repo):
+    skill = "---\nname: {0}\ndescription: Do the {0}\n---\nDo the {0} now.\n"
+    commit(repo, {f".claude/skills/{name}/SKILL.md": skill.format(name) for name in ("audit", "launch")})
+    sandbox.learnt(repo, "install", "--agent", "claude")
+    model.on("Do the audit now", calls("Skill", skill="launch"))
+
+    claude.headless(repo, "/audit", "--allowedTools", "Skill")
+
+    wait_for(
+        lambda: ended(sandbox, repo) == {"conversation", "audit", "launch"}, lambda: ended(sandbox, repo)
+    )
