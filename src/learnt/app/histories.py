@@ -20,7 +20,7 @@ from learnt.safety.screen import screen
 from learnt.store import projects
 from learnt.store.health import HealthRecord, record_from
 from learnt.store.projects import Project
-from learnt.store.timeline import Entry, entry_from
+from learnt.store.timeline import entry_from
 
 _LONGEST_CHECKPOINT = document.LONGEST // 2  # bytes; it can grow when it is written in our form
 
@@ -32,11 +32,6 @@ class Kind:
     unknown: Callable[[Project, list[Any]], list[Any]]  # those that are not stored yet, redacted
     add: Callable[[Project, list[Any]], object]
     reaches_agents: bool = False  # its free text is shown to them, so it is screened
-
-
-def _event(row: object) -> Entry | None:
-    entry = entry_from(row)
-    return entry and replace(entry, branch=redact(entry.branch), session=redact(entry.session))
 
 
 def _score(row: object) -> HealthRecord | None:
@@ -60,7 +55,7 @@ def _unknown_scores(project: Project, records: list[HealthRecord]) -> list[Healt
 KINDS = {
     "timeline": Kind(
         "timeline event",
-        _event,
+        entry_from,
         lambda project, entries: Timeline(project).unknown(entries),
         lambda project, entries: Timeline(project).add_new(entries),
     ),

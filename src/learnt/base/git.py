@@ -65,6 +65,14 @@ def has_commit(root: Path, commit: str) -> bool:
     return bool(commit) and run(root, "cat-file", "-e", f"{commit}^{{commit}}").returncode == 0
 
 
+def default_base(root: Path) -> str:
+    """What work is compared with when the user names nothing."""
+    usual = ("main", "master", "trunk", "develop")
+    names = ("origin/HEAD", *(f"origin/{name}" for name in usual), *usual)
+    found = next((name for name in names if has_commit(root, name)), "HEAD")
+    return ask(root, "rev-parse", "--abbrev-ref", found) if found == "origin/HEAD" else found
+
+
 def tracked_files(root: Path) -> list[str]:
     return [name for name in ask(root, "ls-files", "-z").split("\0") if name]
 

@@ -3,11 +3,12 @@ import math
 import click
 import msgspec
 
+from learnt.base import git
 from learnt.base.errors import LearntError, UsageError
 from learnt.cli import health as rendering
 from learnt.cli.common import here, json_option, respond, warn
 from learnt.cli.render import plain
-from learnt.continuity.health import changes, history, scoring
+from learnt.continuity.health import history, scoring
 from learnt.continuity.health.measuring import measure
 
 _TREND_RUNS = 10
@@ -30,7 +31,7 @@ def health(minimum: float | None, changed: bool, base: str | None, as_json: bool
         raise UsageError("--min takes a number from 0 to 10")
     memory = here()
     warn(memory.config.warnings)
-    since = base or (changes.default_base(memory.project.root) if changed else None)
+    since = base or (git.default_base(memory.project.root) if changed else None)
     earlier = history.read(memory.project)
     report = measure(memory, changed_since=since, on_progress=rendering.progress)
     record = report.record

@@ -15,11 +15,6 @@ _LEFT_BY_TOOLS = re.compile(
 _CREATED_BY_TOOLS = re.compile(r"(?:^|/)(?:(?:target|coverage)/|(?:Cargo|Gemfile|uv)\.lock$)")
 
 
-def default_base(root: Path) -> str:
-    names = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
-    return next((name for name in names if git.has_commit(root, name)), "HEAD")
-
-
 def since(root: Path, base: str, tree: str) -> list[str]:
     """Committed or not, since the branch left `base`."""
     fork = git.ask(root, "merge-base", "--end-of-options", base, "HEAD")

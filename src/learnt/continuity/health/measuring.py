@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from learnt.base import git, snapshots
+from learnt.base import git, snapshots, worktree
 from learnt.base.clock import now
 from learnt.base.config import Config
 from learnt.continuity.health import changes, history, planning, scoring, teaching
@@ -26,7 +26,8 @@ def measure(
     """Check `root`, which may be another worktree. `config` replaces the project's own settings."""
     root = (root or memory.project.root).resolve()
     config = config or memory.config
-    started, branch, commit, tree = time.monotonic(), git.branch(root), git.head(root), snapshots.tree(root)
+    started, branch = time.monotonic(), worktree.line_of_work(str(root))
+    commit, tree = git.head(root), snapshots.tree(root)
     changed = None if changed_since is None else changes.since(root, changed_since, tree)
     checks, warnings = planning.plan(root, config, changed)
     with Timeline(memory.project).span("health", branch=branch) as span:

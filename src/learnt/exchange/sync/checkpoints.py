@@ -29,7 +29,7 @@ def missing(known: Mapping[str, bytes], other: Mapping[str, bytes]) -> dict[str,
     """
     taken = {name.casefold() for name in known}
     contents = set(known.values())
-    found = {}
+    found: dict[str, bytes] = {}
     for name, content in other.items():
         if name in known and (more := _erasures(content) - _erasures(known[name])):
             found |= {name: content} if more > 0 else {}
