@@ -162,3 +162,19 @@ def test_text_cannot_move_to_another_section(summary, notes):
     )
 
     assert document.parse(document.render(saved)) == saved
+
+
+def test_the_branch_option_never_matches_a_title(learnt, repo):
+    learnt("checkpoint", "save", "Prepare the release")
+    git(repo, "switch", "--quiet", "--create", "release")
+
+    assert resumed(learnt, "--branch", "release") is None
+    assert resumed(learnt, "--branch", "main")["title"] == "Prepare the release"
+
+
+def test_no_break_spaces_in_headings_and_lists_read_like_plain_ones():
+    head, title, body = BY_HAND.partition("##")
+    pasted = document.parse(head + title + body.replace(" ", "\xa0"))
+
+    assert pasted.title.split() == ["Café", "totals"]
+    assert [item.split()[0] for item in pasted.remaining] == ["Round", "Test"]

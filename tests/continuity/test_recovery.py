@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 from datetime import timedelta
 
 import pytest
@@ -14,7 +16,7 @@ from learnt.store import layout, projects
 from tests.support.claude import tool_result, tool_use, user, write_transcript
 from tests.support.driver import eventually
 from tests.support.events import edited, failed, ran, replied, typed
-from tests.support.repositories import git
+from tests.support.repositories import commit, git
 
 
 @pytest.fixture(autouse=True)
@@ -187,3 +189,27 @@ def test_a_lost_recap_is_compiled_again(learnt, project):
     (project.folder / layout.RECAPS).write_bytes(b"damaged")
 
     eventually(lambda: "Cart totals" in opening(learnt))
+
+
+@pytest.mark.parametrize(
+    ("command", "files"), [("rm old/a.py", {"old/a.py"}), ("mv old/a.py b.py", {"old/a.py", "b.py"})]
+)
+def test_a_file_that_a_command_removed_or_moved_counts(learnt, repo, command, files):
+    commit(repo, {"old/a.py": "x"})
+    os.utime(repo / "old/a.py", (0, 0))
+    began = typed("Clear out the old code") | {"ts": now() - timedelta(milliseconds=20)}
+    subprocess.run(command.split(), cwd=repo, check=True)
+
+    converse(repo, "one", began, ran(command))
+
+    assert set(learnt("checkpoint", "resume")["checkpoint"]["files"]) == files
+
+
+def test_a_checkpoint_edited_in_place_is_told_as_edited(learnt, project):
+    name = learnt("checkpoint", "save", "Cart", "--remaining", "Refunds")["checkpoint"]["name"]
+    path = Shelf(project).folder / f"{name}.md"
+
+    path.write_text(path.read_text().replace("Refunds", "Gift cards"))
+    background.main("prepare", str(project.root))
+
+    assert "Remaining: Gift cards" in opening(learnt)

@@ -108,3 +108,25 @@ def test_since_takes_what_people_write(text, hours):
 @pytest.mark.parametrize("text", ["soon", "3 fortnights", "99999y", "2026-13-01"])
 def test_a_since_that_is_no_time_is_wrong_usage(learnt, text):
     assert learnt.run("timeline", "--since", text).code == 2
+
+
+def test_a_duration_counted_from_1970_gives_way_to_the_time_that_passed(learnt):
+    began = now() - timedelta(hours=1)
+    add(learnt, "qa", "started", ts=began.isoformat())
+    add(learnt, "qa", ts=(began + timedelta(seconds=90)).isoformat(), duration_s="1790000000")
+
+    assert [each["duration_s"] for each in shown(learnt)] == [90]
+
+
+@pytest.mark.parametrize("nothing", [None, ""])
+def test_an_empty_time_or_branch_is_like_a_missing_one(learnt, nothing):
+    add(learnt, "qa", ts=nothing, branch=nothing)
+
+    assert [each["branch"] for each in shown(learnt, "--since", "1h")] == ["main"]
+
+
+def test_a_row_from_the_future_is_refused(learnt):
+    row = {"skill": "review", "event": "completed", "ts": (now() + timedelta(days=2)).isoformat()}
+
+    assert "in the future" in learnt.run("timeline", "add", json.dumps(row)).err
+    assert shown(learnt) == []

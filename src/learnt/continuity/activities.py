@@ -65,7 +65,7 @@ def _entries(path: Path) -> Iterator[Entry]:
 
 
 def _begun_by(entry: Entry) -> Activity:
-    earlier = 0 if entry.event == STARTED else min(entry.duration_s or 0, _LONGEST_BELIEVABLE)
+    earlier = 0 if entry.event == STARTED else _stated_seconds(entry) or 0
     return Activity(
         skill=entry.skill,
         kind=entry.kind,
@@ -81,5 +81,10 @@ def _end(activity: Activity, entry: Entry) -> None:
     activity.ended = entry.ts
     activity.branch = entry.branch or activity.branch
     activity.outcome = entry.outcome
-    activity.duration_s = elapsed if entry.duration_s is None else entry.duration_s
+    activity.duration_s = elapsed if (stated := _stated_seconds(entry)) is None else stated
     activity.details = activity.details | entry.details
+
+
+def _stated_seconds(entry: Entry) -> float | None:
+    """A script that lost its start time states the seconds since 1970."""
+    return None if (entry.duration_s or 0) > _LONGEST_BELIEVABLE else entry.duration_s

@@ -1,5 +1,6 @@
 """Puts a conversation on the timeline as it goes, with its skills and plans, and keeps its checkpoint."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -155,9 +156,15 @@ def _skill_of(event: Event) -> str:
 
 
 def _changed_since(root: Path, moment: datetime) -> list[str]:
-    """What commands wrote or committed: no event names those files."""
-    paths = ((name, root / name) for name in git.uncommitted_files(root))
-    written = [name for name, path in paths if path.exists() and path.stat().st_mtime >= moment.timestamp()]
+    """What commands wrote, moved, removed or committed: no event names those files."""
+    written = [
+        name for name in git.uncommitted_files(root) if _last_change(root / name) >= moment.timestamp()
+    ]
     after = (moment + timedelta(seconds=1)).isoformat(timespec="seconds")  # git keeps whole seconds
     committed = git.ask(root, "log", f"--since={after}", "--format=", "--name-only", "-z")
     return [*written, *filter(None, committed.split("\0"))]
+
+
+def _last_change(path: Path) -> float:
+    """A moved file keeps its mtime but not its ctime, and a removed one leaves a trace only on its folder."""
+    return next(filter(os.path.lexists, (path, *path.parents))).lstat().st_ctime

@@ -44,7 +44,11 @@ class Recap:
 
 
 def sources(project_folder: str) -> list[str]:
-    return [os.path.join(project_folder, name) for name in (layout.TIMELINE, layout.CHECKPOINTS)]
+    """Each checkpoint too: an edit in place leaves the folder's stamp as it was."""
+    shelf = os.path.join(project_folder, layout.CHECKPOINTS)
+    names = os.listdir(shelf) if os.path.isdir(shelf) else []
+    checkpoints = [os.path.join(shelf, name) for name in names if name.endswith(".md")]
+    return [os.path.join(project_folder, layout.TIMELINE), shelf, *checkpoints]
 
 
 def is_current(project_folder: str) -> bool:

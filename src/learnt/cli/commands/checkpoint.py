@@ -58,11 +58,11 @@ def save(
 def resume(name: str, branch: str, as_json: bool) -> None:
     """Show this branch's latest checkpoint. NAME picks another, by its name, branch or title."""
     project = here().project
-    if resumed := handover.resume(project, name or branch):
+    if resumed := handover.resume(project, name, branch=branch):
         data = _data(resumed.checkpoint) | {"moved": resumed.moved, "later": resumed.later}
         respond(as_json, {"checkpoint": data}, map(render.harmless, resumed.lines()))
     else:
-        respond(as_json, {"checkpoint": None}, [_none_here(Shelf(project))])
+        respond(as_json, {"checkpoint": None}, [_none_here(Shelf(project), branch)])
 
 
 @checkpoint.command("list")
@@ -103,9 +103,10 @@ def _data(saved: Checkpoint) -> dict[str, object]:
     return msgspec.structs.asdict(saved) | {"stale": is_stale(saved, now())}
 
 
-def _none_here(shelf: Shelf) -> str:
+def _none_here(shelf: Shelf, branch: str = "") -> str:
     if shelf.current():
-        return "This branch has no checkpoint. See `learnt checkpoint list --all-branches`."
+        which = f"The branch {render.plain(branch)}" if branch else "This branch"
+        return f"{which} has no checkpoint. See `learnt checkpoint list --all-branches`."
     return "There is no checkpoint yet. Save one with `learnt checkpoint save TITLE`."
 
 

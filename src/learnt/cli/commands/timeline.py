@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Iterator
+from datetime import timedelta
 
 import click
 import msgspec
@@ -14,6 +15,8 @@ from learnt.continuity.timeline import Timeline
 from learnt.store.timeline import entry_from
 
 _EXAMPLE = 'Give one object, such as {"skill": "review", "event": "completed"}.'
+# A later row would count as the latest until its time came. A day allows for a time without its zone.
+_FURTHEST_AHEAD = timedelta(days=1)
 
 
 @click.group(invoke_without_command=True)
@@ -54,9 +57,13 @@ def add(row: str, as_json: bool) -> None:
         "ts": fields.get("timestamp") or now().isoformat(),
         "branch": worktree.line_of_work(str(project.root)),
     }
-    entry = entry_from(usual | fields)
+    entry = entry_from(usual | {name: value for name, value in fields.items() if name not in usual or value})
     if entry is None or not fields.get("event"):
         raise LearntError("The row lacks `skill` or `event`, or its `ts` is not a time", _EXAMPLE)
+    if entry.ts > now() + _FURTHEST_AHEAD:
+        raise LearntError(
+            "The row's `ts` is in the future", "Give the time when it happened, or leave it out."
+        )
     added = Timeline(project).add_new([entry])
     respond(as_json, {"added": added}, ["Logged." if added else "That row is already there."])
 

@@ -14,9 +14,10 @@ from learnt.base.errors import LearntError
 from learnt.base.files import open_text
 
 LONGEST = 1_000_000
-_TITLE = re.compile(r"^#{1,2} +(?:Working on:)?(.*)\n?", re.MULTILINE | re.IGNORECASE)
-_SECTION = r"#{2,3} +(summary|decisions|remaining|notes)(?: made| work)?:?[ \t]*$"
-_ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +", re.MULTILINE)
+_BLANK = r"[^\S\n]"  # pasted text has no-break spaces
+_TITLE = re.compile(rf"^#{{1,2}}{_BLANK}+(?:Working{_BLANK}on:)?(.*)\n?", re.MULTILINE | re.IGNORECASE)
+_SECTION = rf"#{{2,3}}{_BLANK}+(summary|decisions|remaining|notes)(?:{_BLANK}(?:made|work))?:?{_BLANK}*$"
+_ITEM = re.compile(rf"^(?:[-*+]|\d+[.)]){_BLANK}+", re.MULTILINE)
 
 
 class Checkpoint(Struct, kw_only=True, frozen=True):

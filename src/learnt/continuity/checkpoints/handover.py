@@ -74,10 +74,10 @@ def drafted(
     )
 
 
-def resume(project: Project, name: str = "") -> Resumed | None:
-    """This branch's checkpoint; with a name, that checkpoint or that branch's."""
+def resume(project: Project, name: str = "", *, branch: str = "") -> Resumed | None:
+    """The checkpoint that `name` picks, else that of `branch`, else this branch's."""
     shelf, moment = Shelf(project), now()
-    found = named(shelf, name) if name else shelf.current(worktree.line_of_work(str(project.root)))
+    found = named(shelf, name) if name else shelf.current(branch or worktree.line_of_work(str(project.root)))
     if not found:
         return None
     checkpoint, *later = choosing.telling(found, moment)
