@@ -16,7 +16,8 @@ TOLD = f'Automatic checkpoint \\"{TASK}'
 def first_request(agent, model, repo, prompt, *options):
     model.on(prompt)
     agent.headless(repo, prompt, *options)
-    return model.requests(prompt)[0]
+    # In OpenCode the recap follows the prompt, so the task that it quotes is the latest cue.
+    return next(each for each in [*model.requests(prompt), *model.requests(TASK)] if prompt in each)
 
 
 def ended(sandbox, repo):
@@ -81,3 +82,47 @@ def test_claudes_conversations_and_skills_reach_the_timeline(claude, sandbox, mo
     wait_for(
         lambda: ended(sandbox, repo) == {"conversation", "audit", "launch"}, lambda: ended(sandbox, repo)
     )
+
+
+@pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])
+def test_the_other_agents_leave_a_checkpoint_and_are_told_of_it(name, request, sandbox, model, repo):
+    agent, path = request.getfixturevalue(name), str(repo / "cart.py")
+    sandbox.learnt(repo, "install", "--agent", name)
+    if name == "codex":
+        agent.trust_hooks(repo)
+    patch = "*** Begin Patch\n*** Add File: cart.py\n+CENTS = 100\n*** End Patch\n"
+    writes = {
+        "codex": {"tool": "apply_patch", "input": patch},
+        "gemini": calls("write_file", file_path=path, content="CENTS = 100\n"),
+        "opencode": calls("write", filePath=path, content="CENTS = 100\n"),
+    }
+    model.on(TASK, writes[name], says("Half done."))
+
+    agent.headless(repo, TASK)
+
+    def saved():
+        return sandbox.learnt(repo, "checkpoint", "resume")["checkpoint"] or {"summary": ""}
+
+    wait_for(lambda: "Half done." in saved()["summary"], lambda: (saved(), logged()))
+    assert (saved()["title"], saved()["files"]) == (TASK, ["cart.py"])
+    assert TOLD in first_request(agent, model, repo, "Where were we?")
+    git(repo, "switch", "--quiet", "--create", "feat/other")
+    assert TASK not in first_request(agent, model, repo, "Something else")
+
+
+def test_a_checkpoint_outlasts_opencodes_compaction(opencode, sandbox, model, repo):
+    sandbox.learnt(repo, "install", "--agent", "opencode")
+    model.on(
+        TASK, calls("write", filePath=str(repo / "cart.py"), content="CENTS = 100\n"), says("Half done.")
+    )
+    model.on("Carry on")
+
+    with opencode.serving(repo) as server:
+        conversation = server.new_conversation()
+        server.say(conversation, TASK)
+        model.on(TASK)
+        server.compact(conversation)
+        server.say(conversation, "Carry on")
+
+    assert "CENTS = 100" not in model.requests("Carry on")[0]
+    assert TOLD in model.requests("Carry on")[0]
