@@ -35,6 +35,7 @@ _VERBS = {
     "sync": r"sync|synchroni[sz]e|同步",
     "share": r"share|分享|共享",
     "trust": r"trust|信任",
+    "skip": r"skip|ignore|dismiss|defer|false.positive|跳过|忽略",
     "learn": r"learn|学习",
     "pause": r"pause|暂停",
     "unpause": r"unpause|resume|恢复",

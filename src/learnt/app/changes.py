@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from learnt.base import git
+from learnt.base import commits, git
 from learnt.base.errors import LearntError, UsageError
 
 Line = tuple[int, str]
@@ -36,7 +36,8 @@ def staged(root: Path) -> list[Change]:
 
 def in_work_tree(root: Path, base: str | None = None) -> list[Change]:
     """With untracked files, against HEAD or against the commit where HEAD left `base`."""
-    start = _head(root) if base is None else _merge_base(root, base)
+    head = _head(root)
+    start = head if base is None else git.merge_base(root, base)
     with TemporaryDirectory(prefix="learnt-") as scratch:
         environment = _index_with_untracked(root, Path(scratch))
         listing = _git(root, *_LIST_CHANGES, start, "--", environment=environment)
@@ -47,25 +48,7 @@ def _head(root: Path) -> str:
     """Before the first commit, the empty tree."""
     if not git.ask(root, "rev-parse", "--git-dir"):
         raise UsageError(f"{root} is not a git repository", "Run `learnt check` inside one.")
-    return _commit(root, "HEAD") or git.ask(root, "hash-object", "-t", "tree", "--stdin")
-
-
-def _commit(root: Path, name: str) -> str:
-    return git.ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-
-
-def _merge_base(root: Path, base: str) -> str:
-    head = _head(root)
-    if not (commit := _commit(root, base)):
-        raise UsageError(
-            f"There is no commit {base!r}", "Check the name, or fetch it first: a shallow clone may lack it."
-        )
-    if not (shared := git.ask(root, "merge-base", commit, head)):
-        raise UsageError(
-            f"{base!r} and HEAD share no commit",
-            "In a shallow clone, fetch more history: `git fetch --unshallow`.",
-        )
-    return shared
+    return commits.resolve(root) or git.empty_tree(root)
 
 
 def _index_with_untracked(root: Path, scratch: Path) -> dict[str, str]:

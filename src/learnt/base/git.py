@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from learnt.base.errors import LearntError
+from learnt.base.errors import LearntError, UsageError
 
 # Set inside git's own hooks, where they would point every call at the same repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
@@ -71,6 +71,25 @@ def default_base(root: Path) -> str:
     names = ("origin/HEAD", *(f"origin/{name}" for name in usual), *usual)
     found = next((name for name in names if has_commit(root, name)), "HEAD")
     return ask(root, "rev-parse", "--abbrev-ref", found) if found == "origin/HEAD" else found
+
+
+def merge_base(root: Path, base: str) -> str:
+    if not (
+        commit := ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}")
+    ):
+        raise UsageError(
+            f"There is no commit {base!r}", "Check the name, or fetch it first: a shallow clone may lack it."
+        )
+    if not (shared := ask(root, "merge-base", commit, "HEAD")):
+        raise UsageError(
+            f"{base!r} and HEAD share no commit",
+            "In a shallow clone, fetch more history: `git fetch --unshallow`.",
+        )
+    return shared
+
+
+def empty_tree(root: Path) -> str:
+    return ask(root, "hash-object", "-t", "tree", "--stdin")
 
 
 def tracked_files(root: Path) -> list[str]:

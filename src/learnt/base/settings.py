@@ -45,6 +45,7 @@ class Model(Struct, frozen=True):
     name: Annotated[str, Meta(description="The model to ask for")] = ""
     endpoint: Annotated[str, Meta(description="The base URL of an OpenAI-compatible API")] = ""
     key_variable: Annotated[str, Meta(description="The variable that holds the endpoint's key")] = ""
+    parallel: Annotated[int, Meta(ge=1, le=64, description="Questions that are asked at once")] = 16
 
 
 class Observer(Struct, frozen=True):
@@ -96,6 +97,20 @@ class Health(Struct, frozen=True):
     timeout: Annotated[int, Meta(ge=1, description="Seconds that one health check may take")] = 900
 
 
+class Review(Struct, frozen=True):
+    max_cost: Annotated[float, Meta(gt=0, description="Dollars that one review may cost")] = 10.0
+    timeout: Annotated[int, Meta(ge=1, description="Seconds that one reviewer may take")] = 600
+    second_agent: Annotated[
+        Literal["auto", "none", "claude", "codex", "gemini", "opencode"],
+        Meta(description="What gives the second opinion"),
+    ] = "auto"
+
+
+class Ceremony(Struct, frozen=True):
+    allow_standard: Annotated[bool, Meta(description="Let earned trust lower a review from full")] = True
+    allow_fast: Annotated[bool, Meta(description="Let earned trust lower a review to fast")] = True
+
+
 class Settings(Struct, frozen=True):
     recall: Recall = Recall()
     notices: Notices = Notices()
@@ -108,6 +123,8 @@ class Settings(Struct, frozen=True):
     model: Model = Model()
     observer: Observer = Observer()
     recovery: Recovery = Recovery()
+    review: Review = Review()
+    ceremony: Ceremony = Ceremony()
     sync: Sync = Sync()
 
 
@@ -121,6 +138,8 @@ REPOSITORY_KEYS = (
     "observer.enabled",
     "recovery.enabled",
     "health.timeout",
+    "review.max_cost",
+    "ceremony.*",
     "detectors.*.enabled",
     "detectors.*.ignore",
 )

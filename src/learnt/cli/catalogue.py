@@ -29,6 +29,11 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "health": ("health", "Run the project's own checks and score them"),
         "retro": ("retro", "Look back at the work, and at whether learnt deserves trust"),
     },
+    "Delivery": {
+        "review": ("review", "Have specialists review this branch, in parallel"),
+        "ceremony": ("ceremony", "See how thorough a review this change needs, and why"),
+        "trust": ("ceremony", "See which kinds of change have earned a lighter review"),
+    },
     "Evolution": {
         "evolve": ("evolve", "Turn related lessons into skills, commands and subagents"),
         "gaps": ("gaps", "See the tasks that keep coming with no skill"),

@@ -168,7 +168,7 @@ class Memory:
                 lines.append(self.own.folder / name, (folder / name).read_bytes(), durable=True)
 
         with self.own.maintained():
-            for name in (layout.FORGOTTEN, layout.LESSONS, layout.OUTCOMES, layout.TIMELINE, layout.HEALTH):
+            for name in (layout.FORGOTTEN, layout.LESSONS, layout.OUTCOMES, *layout.HISTORIES):
                 take(name)
             for name in (layout.OBSERVATIONS, layout.CONVERSATIONS):
                 for path in (folder / name).glob("*.jsonl"):

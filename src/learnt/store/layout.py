@@ -27,6 +27,7 @@ TIMELINE = "timeline.jsonl"
 CHECKPOINTS = "checkpoints"
 ARCHIVE = "archive"  # inside CHECKPOINTS
 AUTOMATIC = "auto-"  # starts the name of a checkpoint that learnt saved by itself
+REVIEWS = "reviews.jsonl"
 HEALTH = "health.jsonl"
 RECAPS = "recaps.bin"
 TEAM = "team.json"
@@ -41,6 +42,7 @@ BRIEF = "brief.bin"
 CATALOGUES = "catalogues"
 GAPS = "gaps.jsonl"
 GAPS_READ = "gaps-read.json"
+HISTORIES = (TIMELINE, HEALTH, REVIEWS)
 
 _LONGEST_NAME = 80
 

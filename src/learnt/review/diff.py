@@ -1,0 +1,129 @@
+"""A change: everything between the merge base and the files on disk, committed or not."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from learnt.base import commits, git, snapshots, worktree
+from learnt.base.errors import UsageError
+from learnt.base.files import encoding_of
+
+_SUBMODULE = "160000"
+_BINARY_PROBE = 8000  # as in git
+# Plumbing, so that no setting of the user's or the repository's can change what is shown.
+_COMPARE = ("diff-tree", "-r", "-M", "-l2000", "--no-abbrev", "--no-ext-diff", "--no-textconv")
+_HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)")
+
+
+@dataclass(frozen=True)
+class Line:
+    sign: str  # `+`, `-` or a space
+    number: int  # in the new file; for a removed line, that of the line after it
+    text: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    old_path: str  # differs after a rename
+    status: str  # git's letter: A, M, D, R or T
+    old_blob: str
+    new_blob: str
+    is_submodule: bool = False
+    is_binary: bool = False
+    hunks: tuple[tuple[Line, ...], ...] = ()
+
+    @property
+    def identity(self) -> str:
+        return f"{self.old_blob}..{self.new_blob}"
+
+    @cached_property
+    def added(self) -> list[str]:
+        return [line.text for hunk in self.hunks for line in hunk if line.sign == "+"]
+
+    @cached_property
+    def removed(self) -> list[str]:
+        return [line.text for hunk in self.hunks for line in hunk if line.sign == "-"]
+
+
+@dataclass(frozen=True)
+class Diff:
+    root: Path
+    branch: str
+    base_name: str
+    base: str  # the merge base; before the first commit, the empty tree
+    head: str
+    tree: str
+    files: tuple[FileChange, ...]
+
+    def text_of(self, path: str, *, before: bool = False) -> str | None:
+        """A file as the change leaves it, or finds it. None if there is none, or it is binary."""
+        return text_at(self.root, self.base if before else self.tree, path)
+
+
+def read(root: Path, base: str | None = None) -> Diff:
+    if not worktree.is_root(str(root)):
+        raise UsageError(f"{root} is not a git repository", "Run this inside one.")
+    head, name = commits.resolve(root), base or git.default_base(root)
+    start = git.merge_base(root, name) if head or base else git.empty_tree(root)
+    tree = snapshots.tree(root)
+    return Diff(root, worktree.line_of_work(str(root)), name, start, head, tree, between(root, start, tree))
+
+
+def between(root: Path, old: str, new: str) -> tuple[FileChange, ...]:
+    listing, _, patches = git.output(root, *_COMPARE, "-z", "--raw", "--patch", old, new).partition(b"\0\0")
+    return tuple(_changes(root, listing, iter(re.split(rb"^diff --git ", patches, flags=re.MULTILINE)[1:])))
+
+
+def text_at(root: Path, revision: str, path: str) -> str | None:
+    if "\0" in path or git.ask(root, "cat-file", "-t", f"{revision}:{path}") != "blob":
+        return None
+    return _decoded(git.output(root, "cat-file", "blob", f"{revision}:{path}"))
+
+
+def _changes(root: Path, listing: bytes, patches: Iterator[bytes]) -> Iterator[FileChange]:
+    fields = iter(listing.split(b"\0") if listing else ())
+    for summary in fields:
+        old_mode, new_mode, old_blob, new_blob, status = summary.decode().removeprefix(":").split()
+        old_path = next(fields).decode(errors="replace")
+        path = next(fields).decode(errors="replace") if status[0] == "R" else old_path
+        # A file that became a link, or the reverse, has two patches.
+        parts = [next(patches) for _ in range(1 + (status == "T"))]
+        is_submodule = _SUBMODULE in (old_mode, new_mode)
+        hunks = [hunk for part in parts for hunk in _hunks(part.decode(errors="replace"))]
+        is_binary = not hunks and b"\nBinary files " in parts[0]
+        if is_binary and (found := _hunks_of_hidden_text(root, old_blob, new_blob)) is not None:
+            hunks, is_binary = found, False
+        yield FileChange(path, old_path, status[0], old_blob, new_blob, is_submodule, is_binary, tuple(hunks))
+
+
+def _hunks(patch: str) -> Iterator[tuple[Line, ...]]:
+    for hunk in re.split(r"^(?=@@ -)", patch, flags=re.MULTILINE)[1:]:
+        header, *rows = hunk.split("\n")
+        number = int(found[1]) if (found := _HUNK.match(header)) else 1
+        lines = []
+        for row in rows:
+            if row[:1] in ("+", "-", " "):
+                lines.append(Line(row[0], max(number, 1), row[1:].removesuffix("\r").removeprefix("\ufeff")))
+                number += row[0] != "-"
+        yield tuple(lines)
+
+
+def _hunks_of_hidden_text(root: Path, *blobs: str) -> list[tuple[Line, ...]] | None:
+    """git also calls UTF-16 binary, and whatever .gitattributes tells it to."""
+    from difflib import unified_diff
+
+    old, new = (
+        _decoded(git.output(root, "cat-file", "blob", blob)) if blob.strip("0") else "" for blob in blobs
+    )
+    if old is None or new is None:
+        return None
+    sides = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    return list(_hunks("\n".join(unified_diff(*sides, lineterm=""))))
+
+
+def _decoded(data: bytes) -> str | None:
+    text = data.decode(encoding_of(data), errors="replace")
+    return None if "\0" in text[:_BINARY_PROBE] else text.replace("\r\n", "\n")

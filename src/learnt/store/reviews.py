@@ -1,0 +1,100 @@
+"""The records of `reviews.jsonl`: reviews, what was decided about their findings, and reported regressions."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from learnt.store.records import Moment
+
+ChangeClass = Literal["docs", "tests", "config", "frontend", "backend", "migrations", "auth", "infra"]
+Size = Literal["tiny", "small", "medium", "large"]
+Level = Literal["fast", "standard", "full"]
+Severity = Literal["critical", "informational"]
+ReviewStatus = Literal["clean", "issues", "incomplete"]
+Verdict = Literal["done", "partial", "not done", "changed", "unverifiable"]
+Action = Literal["fixed", "auto-fixed", "skipped", "deferred", "false-positive", "reopened"]
+
+CLASSES: tuple[ChangeClass, ...] = get_args(ChangeClass)
+LEVELS: tuple[Level, ...] = get_args(Level)  # the least thorough first
+
+
+class Finding(Struct, kw_only=True, frozen=True):
+    id: str  # from its file, category and quote, so it outlasts a move within the file
+    severity: Severity
+    confidence: int  # 1 to 10
+    path: str
+    line: int | None
+    category: str
+    summary: str
+    evidence: str = ""  # quoted code
+    verified: bool = False  # the quote is there
+    fix: str = ""
+    mechanical: bool = False  # the fix needs no judgement, so `--fix` may apply it
+    test_stub: str = ""
+    reviewers: tuple[str, ...] = ()  # more than one is agreement
+    prior_lesson: str = ""  # the key of a lesson that had warned of it
+    rule: str = ""  # what to learn from it, once it is fixed
+    pattern: str = ""  # RE2 that matches such a line, for a guard
+    code: str = ""  # digest of the lines around it; a decision holds while they stay as they are
+
+
+class Pass(Struct, kw_only=True, frozen=True):
+    """One reviewer's part in a review."""
+
+    name: str
+    # `reused`: nothing has changed since it last read the change. `gated`: it has long found nothing.
+    state: Literal["done", "reused", "failed", "skipped", "gated"]
+    reason: str = ""
+    hits: int = 0
+    seconds: float = 0
+    tokens: int = 0
+    dollars: float | None = None
+    model: str = ""
+
+
+class PlanItem(Struct, kw_only=True, frozen=True):
+    text: str
+    verdict: Verdict
+    note: str = ""
+    path: str = ""
+
+
+class Review(Struct, kw_only=True, frozen=True, tag="review", tag_field="kind"):
+    v: int = 1
+    id: str
+    ts: Moment
+    branch: str = ""
+    base: str = ""  # the merge base
+    commit: str = ""  # HEAD; the tree may hold uncommitted work besides
+    tree: str = ""
+    files: dict[str, str] = {}  # each changed file's blob ids, before and after: `old..new`
+    classes: tuple[ChangeClass, ...] = ()
+    scope: Size = "tiny"
+    level: Level = "full"  # as applied
+    shadow: bool = False  # fast was decided, but not applied
+    status: ReviewStatus
+    score: float | None = None  # None if it is incomplete
+    passes: tuple[Pass, ...] = ()
+    findings: tuple[Finding, ...] = ()  # also the doubtful ones, and those that a decision hides
+    plan: tuple[PlanItem, ...] = ()
+    imported_from: str = ""  # such a review earns no trust and passes no gate
+
+
+class Decision(Struct, kw_only=True, frozen=True, tag="decision", tag_field="kind"):
+    v: int = 1
+    ts: Moment
+    branch: str = ""
+    action: Action
+    reason: str = ""
+    finding: Finding
+
+
+class ReportedRegression(Struct, kw_only=True, frozen=True, tag="regression", tag_field="kind"):
+    v: int = 1
+    ts: Moment
+    classes: tuple[ChangeClass, ...]
+    commit: str = ""  # the one that caused it, if known
+    reason: str = ""
+
+
+Record = Review | Decision | ReportedRegression
