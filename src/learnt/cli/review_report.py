@@ -1,0 +1,71 @@
+"""A review, for the terminal."""
+
+import sys
+from collections.abc import Iterable, Iterator
+
+import click
+
+from learnt.review import wording
+from learnt.review.outcome import Outcome
+from learnt.safety.excerpt import excerpt
+from learnt.store.reviews import Finding, Pass, PlanItem
+
+_COLOURS = {"clean": "green", "issues": "yellow", "incomplete": "red"}
+
+
+def lines(outcome: Outcome) -> Iterator[str]:
+    review = outcome.review
+    yield click.style(wording.headline(outcome), fg=_COLOURS[review.status], bold=True)
+    yield wording.level(outcome)
+    yield from (f"  {_plain(reason)}" for reason in outcome.reasons)
+    yield from _section("Reviewers", _reviewers(review.passes))
+    for finding in outcome.findings:
+        yield ""
+        yield from finding_lines(finding)
+    yield from _section("Appendix: low confidence, not scored", map(_in_brief, outcome.appendix))
+    yield from _section("Plan", map(_plan_item, review.plan))
+    yield from _section("Notes", filter(None, (wording.set_aside(outcome), *outcome.notes)))
+
+
+def finding_lines(finding: Finding) -> Iterator[str]:
+    severity = click.style(finding.severity, fg="red" if finding.severity == "critical" else "yellow")
+    details = f"{wording.place(finding)} ({finding.category}, confidence {finding.confidence}/10)"
+    yield f"{_plain(finding.id)}  {severity}  {_plain(details)}"
+    yield f"  {_plain(finding.summary)}"
+    yield from _code(finding.evidence)
+    if agreement := wording.agreement(finding):
+        yield "  " + click.style(_plain(agreement), bold=True)
+    yield from (f"  {_plain(remark)}" for remark in wording.remarks(finding))
+    yield f"  Fix ({wording.handling(finding)}): {_plain(finding.fix) or 'none suggested'}"
+    if finding.test_stub:
+        yield "  Test:"
+        yield from _code(finding.test_stub)
+
+
+def _section(title: str, rows: Iterable[str]) -> list[str]:
+    body = ["  " + " ".join(excerpt(row, sys.maxsize).splitlines()).rstrip() for row in rows]
+    return ["", click.style(title, bold=True), *body] if body else []
+
+
+def _reviewers(passes: tuple[Pass, ...]) -> Iterator[str]:
+    width = max((len(each.name) for each in passes), default=0)
+    for each in passes:
+        details = "; ".join(filter(None, (wording.effort(each), wording.result(each))))
+        yield f"{each.name:{width}}  {each.state:7}  {details}"
+
+
+def _in_brief(finding: Finding) -> str:
+    return f"{finding.id}  {wording.place(finding)}: {finding.summary} ({finding.confidence}/10)"
+
+
+def _plan_item(item: PlanItem) -> str:
+    details = ": ".join(filter(None, (item.path, item.note)))
+    return f"{item.verdict:12}  {item.text}" + (f" ({details})" if details else "")
+
+
+def _code(text: str) -> Iterator[str]:
+    return (f"    | {line}".rstrip() for line in excerpt(text, sys.maxsize).splitlines())
+
+
+def _plain(text: str) -> str:
+    return " ".join(excerpt(text, sys.maxsize).split())

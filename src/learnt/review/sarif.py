@@ -1,0 +1,28 @@
+"""A review as SARIF. The appendix and what the user set aside are left out."""
+
+from learnt.base import sarif
+from learnt.review import wording
+from learnt.review.outcome import SHOWN_FROM, Outcome
+from learnt.store.reviews import Finding
+
+
+def as_sarif(outcome: Outcome) -> dict[str, object]:
+    failures = [f"{each.name}: {each.reason}" for each in outcome.review.passes if each.state == "failed"]
+    if outcome.review.status == "incomplete":
+        failures = [wording.headline(outcome), *failures, *outcome.notes]
+    return sarif.log([_result(finding) for finding in outcome.findings], failures)
+
+
+def _result(finding: Finding) -> sarif.Result:
+    level: sarif.Level = "error" if finding.severity == "critical" else "warning"
+    category = finding.category
+    fix = [f"Fix: {finding.fix}"] if finding.fix else []
+    return sarif.Result(
+        sarif.Rule(f"review/{category}", category, f"Review findings of the category {category}."),
+        level if finding.confidence >= SHOWN_FROM else "note",
+        "\n".join([finding.summary, *fix, *wording.remarks(finding)]),
+        finding.path,
+        finding.line,
+        finding.evidence if finding.verified else "",
+        {"learntFinding/v1": finding.id},
+    )

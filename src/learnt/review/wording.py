@@ -1,0 +1,64 @@
+"""What every format says about a review. The results hold a model's words, so each format escapes them."""
+
+from collections.abc import Iterator
+
+from learnt.review.outcome import SHOWN_FROM, Outcome
+from learnt.store.reviews import Finding, Pass
+
+
+def headline(outcome: Outcome) -> str:
+    review, count = outcome.review, len(outcome.findings)
+    critical = sum(finding.severity == "critical" for finding in outcome.findings)
+    found = f"{count:,} finding{'' if count == 1 else 's'}, {critical:,} critical"
+    if review.status == "incomplete":
+        return "Review incomplete: not every check ran, so there is no score" + (
+            f". So far: {found}" if count else ""
+        )
+    score = "" if review.score is None else f". Score {review.score:g}/10"
+    return (f"Review: {found}" if count or review.status == "issues" else "Review clean") + score
+
+
+def level(outcome: Outcome) -> str:
+    shadow = " (fast was decided, but is still in shadow)" if outcome.review.shadow else ""
+    return f"Level: {outcome.review.level}{shadow}"
+
+
+def place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
+def agreement(finding: Finding) -> str:
+    count = len(finding.reviewers)
+    return f"{count} reviewers agree: {', '.join(finding.reviewers)}" if count > 1 else ""
+
+
+def remarks(finding: Finding) -> Iterator[str]:
+    if finding.confidence < SHOWN_FROM:
+        yield "uncertain: check that this is real before you act on it"
+    if finding.evidence and not finding.verified:
+        yield "the quoted code was not found in the file"
+    if finding.prior_lesson:
+        yield f"prior lesson applied: {finding.prior_lesson}"
+
+
+def handling(finding: Finding) -> str:
+    return "mechanical" if finding.mechanical else "ask first"
+
+
+def effort(reviewer: Pass) -> str:
+    if reviewer.state not in ("done", "failed"):
+        return ""
+    if reviewer.dollars is not None:
+        return f"{reviewer.seconds:.0f} s, ${reviewer.dollars:.3f}"
+    tokens = f"{reviewer.tokens:,} tokens, " if reviewer.tokens else ""
+    return f"{reviewer.seconds:.0f} s, {tokens}cost unknown"
+
+
+def result(reviewer: Pass) -> str:
+    has_read = reviewer.state in ("done", "reused") or reviewer.hits
+    return "; ".join(filter(None, (f"{reviewer.hits:,} found" if has_read else "", reviewer.reason)))
+
+
+def set_aside(outcome: Outcome) -> str:
+    count = len(outcome.set_aside)
+    return f"Set aside earlier, and unchanged since: {count:,}" if count else ""
