@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from learnt.app.retro import health_verdicts
 from learnt.app.retro.period import Fact, Period, share
 from learnt.continuity.timeline import Timeline
+from learnt.review.trust import reading
 from learnt.store.timeline import COMPLETED, Entry
 
 LEAST_SAMPLE = 10
@@ -59,7 +60,7 @@ def measure(period: Period) -> Trust:
         since=period.since,
         least_sample=LEAST_SAMPLE,
         suggestion_accuracy=_suggestions(entries),
-        false_skips=Figure.of(0, 0),  # nothing fast-tracks a change, so there is none to judge
+        false_skips=_false_skips(period),
         recovery_accuracy=_recoveries(entries),
         health_accuracy=_health(health_verdicts.judge(period)),
     )
@@ -68,6 +69,20 @@ def measure(period: Period) -> Trust:
 def _suggestions(entries: list[Entry]) -> Figure:
     outcomes = Counter(entry.outcome for entry in entries if entry.kind == "suggestion")
     return Figure.of(outcomes["taken"], outcomes["taken"] + outcomes["ignored"])
+
+
+def _false_skips(period: Period) -> Figure:
+    history = reading.recorded(period.memory.project)
+    fast = [
+        change
+        for change in history.changes
+        if any(each.level == "fast" and period.since <= each.ts <= period.until for each in change.reviews)
+    ]
+    if fast:
+        history = reading.traced(period.memory.project, history)
+    blamed = {cause for setback in history.setbacks for cause in setback.changes}
+    judged = [change.id in blamed for change in fast if change.id in blamed or history.can_vouch_for(change)]
+    return Figure.of(sum(judged), len(judged))
 
 
 def _recoveries(entries: list[Entry]) -> Figure:

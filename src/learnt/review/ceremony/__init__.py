@@ -1,0 +1,1 @@
+"""How thorough a review a change needs."""

@@ -1,0 +1,1 @@
+"""What each class of change has earned."""
