@@ -1,6 +1,7 @@
 """Removing secrets and e-mail addresses from text before it is stored."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from learnt.safety.matching import any_of, compiled, to_bytes, to_text
@@ -19,6 +20,7 @@ _LEFT_OUT_OF_QUOTED_TOKENS = r"[A-Za-z_./:-]{0,23}|[A-Z_]+|[a-z_./:-]+|.*\s.*|\d
 _PLAIN_WORDS = r"[A-Za-z][A-Za-z-]{5,}!?"
 _SHELL_VARIABLE = r"[A-Z_]+="
 _STATED_PASSWORD = rf"{_PASSWORD_NAME}(?:: +|=| is:? +)"
+_LINE = re.compile(rb"[^\n]+")
 _CLOSING = b".)]}>"
 
 _EMAIL = r"(://(?:[^\s/@]*:)?|\\[nrt])?([\w.%+-]+@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})(:[\w~/])?"
@@ -31,6 +33,15 @@ def redact(text: str) -> str:
     if compiled(_ANY_SECRET).search(data) is None:
         return text
     return to_text(_blanked(data, _secrets(data)))
+
+
+def redact_lines(lines: Sequence[str]) -> list[str]:
+    """As many lines as were given, also where one secret spans several."""
+    data = to_bytes("\n".join(lines))
+    if compiled(_ANY_SECRET).search(data) is None:
+        return list(lines)
+    spans = (found.span() for start, end in _secrets(data) for found in _LINE.finditer(data, start, end))
+    return to_text(_blanked(data, spans)).split("\n")
 
 
 def redact_emails(text: str) -> str:

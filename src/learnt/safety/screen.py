@@ -1,5 +1,6 @@
 """Noticing text that tries to instruct its reader, however it is disguised."""
 
+import re
 import unicodedata
 from functools import cache
 
@@ -29,6 +30,12 @@ def screen(text: str) -> str | None:
                 if compiled(pattern).search(affirmed):
                     return kind
     return None
+
+
+def letters_of(text: str) -> str:
+    """Only the Latin letters that a reader would see, in lower case."""
+    plain = text if text.isascii() else unicodedata.normalize("NFKD", text).translate(_to_latin())
+    return re.sub("[^a-z]+", "", plain.lower())
 
 
 def _has_hidden_text(data: bytes) -> bool:

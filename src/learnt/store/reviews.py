@@ -1,4 +1,4 @@
-"""The records of `reviews.jsonl`: reviews, what was decided about their findings, and reported regressions."""
+"""The records of `reviews.jsonl`: reviews, decisions about findings, and reported regressions."""
 
 from typing import Literal, get_args
 
