@@ -3,9 +3,17 @@
 import subprocess
 import sys
 
-from benchmarks import evolve, git, hooks, importing, learning
+from benchmarks import ceremony, evolve, git, hooks, importing, learning, review
 
-BENCHMARKS = {"evolve": evolve, "git": git, "hooks": hooks, "importing": importing, "learning": learning}
+BENCHMARKS = {
+    "ceremony": ceremony,
+    "evolve": evolve,
+    "git": git,
+    "hooks": hooks,
+    "importing": importing,
+    "learning": learning,
+    "review": review,
+}
 
 names = sys.argv[1:] or list(BENCHMARKS)
 if len(names) > 1:

@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.rig.model import ScriptedModel
 from tests.support.driver import Learnt
 from tests.support.repositories import make_repository
 from tests.support.workspace import bare_home
@@ -32,3 +35,13 @@ def repo(home):
 def learnt(repo):
     """The command line, run in `repo`."""
     return Learnt(repo)
+
+
+@pytest.fixture
+def endpoint(tmp_path, monkeypatch):
+    """The scripted model as the only one that learnt can ask: far quicker than through an agent."""
+    with closing(ScriptedModel(tmp_path / "endpoint")) as model:
+        monkeypatch.setenv("LEARNT_MODEL_ENDPOINT", f"{model.url}/v1")
+        monkeypatch.setenv("LEARNT_MODEL_NAME", "small")
+        monkeypatch.setenv("LEARNT_REVIEW_SECOND_AGENT", "none")
+        yield model

@@ -23,6 +23,19 @@ def fails(status, message="scripted failure"):
     return {"status": status, "message": message}
 
 
+def answers(**fields):
+    return says(json.dumps(fields))
+
+
+def after(seconds, step):
+    return step | {"wait": seconds}
+
+
+def together(count, step):
+    """Held back until so many requests wait like this at once."""
+    return step | {"together": count}
+
+
 def hangs():
     return {"hang": True}
 

@@ -6,6 +6,7 @@ It is a process of its own so that it can live in another network namespace than
 import json
 import sys
 import threading
+import time
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -18,10 +19,13 @@ REQUESTS = "requests.jsonl"
 
 
 class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), Handler)
         self._folder = folder
         self._steps_taken = Counter()
+        self._barriers = {}
         self._lock = threading.Lock()
 
     def next_step(self, request):
@@ -36,7 +40,13 @@ class Server(ThreadingHTTPServer):
             log.write(json.dumps({"cue": cue, "body": request}) + "\n")
             remaining = script.get(cue, [])[self._steps_taken[cue] :]
             self._steps_taken[cue] += 1
-        return remaining[0] if remaining else {"text": "Done."}
+        return self._held(remaining[0]) if remaining else {"text": "Done."}
+
+    def _held(self, step):
+        time.sleep(step.get("wait", 0))
+        if count := step.get("together"):
+            self._barriers.setdefault(count, threading.Barrier(count)).wait()
+        return step
 
 
 class Handler(BaseHTTPRequestHandler):

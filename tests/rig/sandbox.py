@@ -84,6 +84,11 @@ class Sandbox:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
+    def put_on_path(self, *agents):
+        """So that learnt finds them by itself."""
+        folders = [str(agent_program(name).parent) for name in agents]
+        self.environment["PATH"] = os.pathsep.join([*folders, self.environment["PATH"]])
+
     def recording_programs(self, *names):
         """Put programs on the PATH that only note how they were called; returns a reader of the notes."""
         folder = self.home.parent / "bin"

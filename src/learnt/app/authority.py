@@ -98,10 +98,22 @@ def user_wants(action: str, lessons: Sequence[Lesson] = (), words: Sequence[str]
 
 def require_user(action: str, lessons: Sequence[Lesson] = (), words: Sequence[str] = ()) -> None:
     if not user_wants(action, lessons, words):
-        raise LearntError(
-            "Nothing changed: this is an agent's shell, and the user's prompt did not ask for that",
-            "Propose it to the user, who can ask for it by name or run it in their own terminal.",
-        )
+        raise _refusal()
+
+
+def require_user_naming(action: str, names: Sequence[str]) -> None:
+    """For things that are known by an id, such as findings: one sentence has the action and the id."""
+    shell = agent_shell()
+    requests = shell.requests(action) if shell else []
+    if shell and not all(any(name.casefold() in sentence for sentence in requests) for name in names):
+        raise _refusal()
+
+
+def _refusal() -> LearntError:
+    return LearntError(
+        "Nothing changed: this is an agent's shell, and the user's prompt did not ask for that",
+        "Propose it to the user, who can ask for it by name or run it in their own terminal.",
+    )
 
 
 def _names(sentence: str, lesson: Lesson, action: str) -> bool:

@@ -1,11 +1,11 @@
 """Looking lessons up: list, search and recall."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from learnt.base import worktree
+from learnt.lessons import consulting
 from learnt.lessons.book import STATUS, Book
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
@@ -59,10 +59,7 @@ def recall(memory: Memory, prompt: str, files: Sequence[Path], command: str, err
     root = str(memory.project.root)
     names = (worktree.relative_to(root, str(path.absolute())) for path in files)
     question = reflex.Question(prompt, filter(None, names), command, error)
-    dbs = [book.connection() for book in memory.books]
-    situation = reflex.Situation(root, memory.overruled())
-    verdicts = reflex.weigh(dbs, question, situation, memory.settings.recall.per_prompt, time.time())
-    return [memory.find(match.card.id) for match, verdict in verdicts if verdict == reflex.CHOSEN]
+    return consulting.fitting(memory, question, memory.settings.recall.per_prompt)
 
 
 def _outdated(shelves: list[tuple[Book, str, str]]) -> set[tuple[Book, int]]:

@@ -52,6 +52,11 @@ def respond(as_json: bool, data: object, lines: Iterable[str]) -> None:
         click.echo("\n".join(lines))
 
 
+def progress(words: str) -> None:
+    """On stderr, so that stdout stays one JSON object."""
+    click.echo(click.style("".join(filter(str.isprintable, words)), dim=True), err=True)
+
+
 def warn(messages: Iterable[str]) -> None:
     for message in messages:
         click.echo(click.style("warning: ", fg="yellow") + message, err=True)

@@ -12,6 +12,7 @@ from learnt.store.projects import Project
 from learnt.store.reviews import Action, Decision, Finding, Record, ReportedRegression, Review
 
 _HIDING: tuple[Action, ...] = ("skipped", "deferred", "false-positive")
+_SHORTEST_ID = 4
 
 
 class Ledger:
@@ -50,7 +51,9 @@ class Ledger:
     def find(self, name: str) -> Finding:
         """The latest finding whose id starts so."""
         known = {each.id: each for review in self.reviews for each in review.findings}
-        found = [finding for finding in known.values() if name and finding.id.startswith(name)]
+        found = [
+            finding for finding in known.values() if len(name) >= _SHORTEST_ID and finding.id.startswith(name)
+        ]
         if len(found) != 1:
             raise LearntError(f"{name!r} fits {len(found)} findings", "See `learnt review show`.")
         return found[0]

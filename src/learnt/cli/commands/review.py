@@ -1,0 +1,162 @@
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from learnt.agents.headless.batch import Batch
+from learnt.app import authority
+from learnt.base import worktree
+from learnt.base.errors import LearntError, UsageError
+from learnt.cli import render, review_report
+from learnt.cli.common import has_terminal, here, json_option, progress, respond, warn
+from learnt.lessons.memory import Memory
+from learnt.review import fixing, markdown, plans, reviewing, sarif
+from learnt.review.ledger import Ledger
+from learnt.review.outcome import SHOWN_FROM, Outcome
+from learnt.safety.redaction import redact
+from learnt.store.reviews import LEVELS, Action, Finding
+
+_KEYS = "[f]ix  [s]kip  [d]efer  [n]ot a bug  [l]eave open"
+_CHOICES: dict[str, Action] = {"s": "skipped", "d": "deferred", "n": "false-positive"}
+
+_format_option = click.option(
+    "--format", "form", type=click.Choice(["text", "markdown", "json", "sarif"]), default="text"
+)
+
+
+@click.group(invoke_without_command=True)
+@click.option("--base", metavar="REF", help="What to compare with; by default the main branch.")
+@click.option("--level", "at_least", type=click.Choice(LEVELS), default="fast", help="At least this level.")
+@click.option("--specialist", "forced", multiple=True, metavar="NAME", help="Run it too; may be repeated.")
+@click.option("--all-specialists", is_flag=True, help="Run every one, whatever the scope.")
+@click.option("--plan", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Audit this plan.")
+@click.option("--fresh", is_flag=True, help="Read everything again, not only what has changed.")
+@click.option("--fix", is_flag=True, help="Apply mechanical fixes if the tests pass, and ask about the rest.")
+@click.option("--dry-run", is_flag=True, help="With --fix, only say what would be fixed.")
+@click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS")
+@_format_option
+@json_option
+@click.pass_context
+def review(
+    context: click.Context,
+    /,
+    plan: Path | None,
+    fix: bool,
+    dry_run: bool,
+    max_cost: float | None,
+    form: str,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Committed or not, against the merge base. It uses your own agent, read-only, and so costs money."""
+    if context.invoked_subcommand:
+        return
+    if dry_run and not fix:
+        raise UsageError("--dry-run goes with --fix", "To see what a review would do, run `learnt ceremony`.")
+    items = plans.in_file(plan) if plan else None
+    if items == []:
+        raise LearntError(f"{plan} has no list items", "Write each step as `- [ ] ...`.")
+    memory, form = here(), "json" if as_json else form
+    warn(memory.config.warnings)
+    batch = _batch(memory, max_cost)
+    outcome = reviewing.review(memory, batch, reviewing.Options(plan=items, **options))
+    fixes = []
+    if fix:
+        chosen = [each for each in outcome.findings if each.mechanical and each.confidence >= SHOWN_FROM]
+        if form == "text" and has_terminal() and not dry_run:
+            chosen += ask_about(memory, [each for each in outcome.findings if each not in chosen])
+        if dry_run:
+            fixes = [fixing.Fixed(finding=each, kept=False, reason="it would be tried") for each in chosen]
+        else:
+            fixes = fixing.fix(memory, memory.project.root, chosen, batch, progress)
+        outcome = reviewing.outcome_of(outcome.review, Ledger(memory.project), outcome.reasons, outcome.notes)
+    _present(outcome, form, fixes)
+    if failed := [each for each in outcome.review.passes if each.state == "failed"]:
+        raise LearntError(render.plain(f"The review is incomplete. {failed[0].reason}", 600))
+
+
+@review.command()
+@_format_option
+@json_option
+def show(form: str, as_json: bool) -> None:
+    """Show this branch's last review again."""
+    project = here().project
+    ledger = Ledger(project)
+    if (last := ledger.latest(worktree.line_of_work(str(project.root)))) is None:
+        raise LearntError("This branch has not been reviewed", "Run `learnt review`.")
+    when = f"Reviewed {render.minute(last.ts)}; files may have changed since."
+    _present(reviewing.outcome_of(last, ledger, notes=[when]), "json" if as_json else form, [])
+
+
+@review.command("fix")
+@click.argument("ids", nargs=-1, required=True)
+@click.option("--dry-run", is_flag=True, help="Only say what would be fixed.")
+@json_option
+def fix_findings(ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Fix these findings. A fix is kept only if the tests pass."""
+    memory = here()
+    chosen = list(map(Ledger(memory.project).find, ids))
+    if dry_run:
+        fixes = [fixing.Fixed(finding=each, kept=False, reason="it would be tried") for each in chosen]
+    else:
+        fixes = fixing.fix(memory, memory.project.root, chosen, _batch(memory, None), progress)
+    respond(as_json, {"fixes": fixes}, map(_fix_line, fixes))
+    if not dry_run and not all(each.kept for each in fixes):
+        raise LearntError("Not every fix was kept")
+
+
+@review.command()
+@click.argument("ids", nargs=-1, required=True)
+@click.option("--defer", "action", flag_value="deferred", help="It is to be done later.")
+@click.option("--false-positive", "action", flag_value="false-positive", help="It is not a bug.")
+@click.option("--undo", "action", flag_value="reopened", help="Show it again.")
+@click.option("--reason", default="", help="Kept with the decision.")
+@json_option
+def skip(ids: tuple[str, ...], action: Action | None, reason: str, as_json: bool) -> None:
+    """Hide findings until their code changes."""
+    if action != "reopened":
+        authority.require_user_naming("skip", ids)
+    project = here().project
+    ledger = Ledger(project)
+    chosen = list(map(ledger.find, ids))
+    ledger.decide(chosen, action or "skipped", worktree.line_of_work(str(project.root)), redact(reason))
+    lines = [f"{action or 'skipped'}: {each.id} {render.plain(each.summary)}" for each in chosen]
+    respond(as_json, {"findings": chosen}, lines)
+
+
+def ask_about(memory: Memory, findings: Sequence[Finding]) -> list[Finding]:
+    """Returns those to fix. Any other decision is recorded at once."""
+    to_fix, branch = [], worktree.line_of_work(str(memory.project.root))
+    for finding in findings:
+        click.echo("\n".join(["", *review_report.finding_lines(finding), render.dim(_KEYS)]))
+        while (key := click.getchar().lower()) not in ("f", "l", *_CHOICES):
+            pass
+        if key == "f":
+            to_fix.append(finding)
+        elif key in _CHOICES:
+            Ledger(memory.project).decide([finding], _CHOICES[key], branch)
+    return to_fix
+
+
+def _batch(memory: Memory, max_cost: float | None) -> Batch:
+    dollars = max_cost or memory.settings.review.max_cost
+    return Batch(memory.project, memory.settings.model, "review", dollars=dollars, on_progress=progress)
+
+
+def _present(outcome: Outcome, form: str, fixes: Sequence[fixing.Fixed]) -> None:
+    if form == "sarif":
+        respond(True, sarif.as_sarif(outcome), ())
+    elif form == "markdown":
+        respond(False, None, [markdown.render(outcome)])
+    else:
+        sorted_out = {each.name: getattr(outcome, each.name) for each in dataclasses.fields(outcome)}
+        data = msgspec.structs.asdict(sorted_out.pop("review")) | sorted_out | {"fixes": fixes}
+        respond(form == "json", data, [*review_report.lines(outcome), *map(_fix_line, fixes)])
+
+
+def _fix_line(fix: fixing.Fixed) -> str:
+    result = f"fixed in {', '.join(fix.files)}" if fix.kept else f"not fixed: {fix.reason}"
+    return render.plain(f"{fix.finding.id} {result}")

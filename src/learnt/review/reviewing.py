@@ -1,0 +1,153 @@
+"""One review, from the diff to its record."""
+
+import dataclasses
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from learnt.agents.headless import backends
+from learnt.agents.headless.batch import Batch
+from learnt.agents.headless.request import RunError
+from learnt.base import snapshots
+from learnt.base.clock import now
+from learnt.continuity.health import changes
+from learnt.continuity.timeline import Timeline
+from learnt.lessons.memory import Memory
+from learnt.review import diff as diffs
+from learnt.review import plans, reviewers, selection, teaching
+from learnt.review.ceremony.deciding import Ceremony, decide
+from learnt.review.diff import Diff
+from learnt.review.ledger import Ledger
+from learnt.review.outcome import APPENDIX_FROM, DOUBTED_FROM, Outcome, score
+from learnt.review.panel import Panel
+from learnt.review.selection import RED_TEAM, SECOND_MODEL, Selection
+from learnt.store.reviews import LEVELS, Finding, Level, Pass, Review
+
+_NAMED = 5  # files in a note
+
+
+@dataclass(frozen=True)
+class Options:
+    base: str | None = None
+    at_least: Level = "fast"  # nothing lowers the level that the ceremony decides
+    forced: Sequence[str] = ()
+    all_specialists: bool = False
+    plan: Sequence[str] | None = None  # its items; by default those of a plan in the change
+    fresh: bool = False  # read everything again
+
+
+def review(memory: Memory, batch: Batch, options: Options) -> Outcome:
+    diff, ledger = diffs.read(memory.project.root, options.base), Ledger(memory.project)
+    if not diff.files:
+        nothing = replace(_blank(diff), status="clean", score=10.0, level="fast")
+        return Outcome(
+            nothing, (), notes=(f"Nothing differs from {diff.base_name}, so nothing was reviewed.",)
+        )
+    ceremony = decide(memory, diff)
+    level = max(ceremony.level, options.at_least, key=LEVELS.index)
+    known = reviewers.available(diff)
+    specialists = [name for name, each in known.items() if each.is_specialist or name == RED_TEAM]
+    forced = [*options.forced, *(specialists if options.all_specialists else ())]
+    chosen = selection.select(known, diff, ceremony, level, forced, ledger.reviews)
+    # Of lock and generated files, reviewers are told only the names.
+    files = [
+        dataclasses.replace(each, hunks=()) if each.path in ceremony.uncounted else each
+        for each in diff.files
+    ]
+    panel = Panel(memory, batch, diff, files, known, None if options.fresh else ledger.latest(diff.branch))
+    panel.plan_items = plans.in_change(diff) if options.plan is None else options.plan
+    with Timeline(memory.project).span("review", branch=diff.branch) as span:
+        _convene(memory, panel, chosen)
+        record = replace(
+            _blank(diff),
+            classes=ceremony.classes,
+            scope=ceremony.scope,
+            level=level,
+            shadow=ceremony.shadow,
+            passes=(*panel.passes, *chosen.left_out),
+            findings=panel.findings,
+            plan=panel.plan,
+        )
+        outcome = outcome_of(record, ledger, ceremony.reasons, tuple(_notes(diff, ceremony, batch, panel)))
+        ledger.append([outcome.review])
+        span.outcome, span.details = outcome.review.status, {"score": outcome.review.score, "level": level}
+    if outcome.review.status != "incomplete":
+        _note_fixed(memory, ledger, panel.revisit.fixed(record.findings), diff.branch)
+    return outcome
+
+
+def outcome_of(
+    review: Review, ledger: Ledger, reasons: Sequence[str] = (), notes: Sequence[str] = ()
+) -> Outcome:
+    """With its status and score as they are after the decisions made so far."""
+    visible = [each for each in review.findings if each.confidence >= APPENDIX_FROM]
+    set_aside = tuple(filter(ledger.hides, visible))
+    counted = tuple(each for each in visible if each.confidence >= DOUBTED_FROM and each not in set_aside)
+    appendix = tuple(each for each in visible if each not in counted and each not in set_aside)
+    if any(each.state == "failed" for each in review.passes):
+        review = replace(review, status="incomplete", score=None)
+    else:
+        has_issues = counted or any(map(plans.is_unmet, review.plan))
+        review = replace(review, status="issues" if has_issues else "clean", score=score(counted))
+    return Outcome(review, counted, appendix, set_aside, tuple(reasons), tuple(notes))
+
+
+def _convene(memory: Memory, panel: Panel, chosen: Selection) -> None:
+    try:
+        backends.choose(memory.settings.model)
+    except RunError as error:
+        panel.passes.append(Pass(name=chosen.names[0], state="failed", reason=str(error)))
+        return
+    if not panel.plan_items:
+        chosen.leave_out(reviewers.PLAN, "no plan was found; name one with --plan")
+    if second := selection.second_model(memory.settings):
+        panel.models[SECOND_MODEL] = second
+    else:
+        is_off = memory.settings.review.second_agent == "none"
+        chosen.leave_out(
+            SECOND_MODEL, "it is switched off" if is_off else "no other vendor's agent is installed"
+        )
+    may_follow = RED_TEAM not in chosen.names
+    panel.hear(chosen.names, spare=may_follow)
+    if may_follow and any(
+        each.severity == "critical" and each.confidence >= DOUBTED_FROM for each in panel.findings
+    ):
+        panel.hear([RED_TEAM])
+
+
+def _blank(diff: Diff) -> Review:
+    return Review(
+        id=secrets.token_hex(4),
+        ts=now(),
+        branch=diff.branch,
+        base=diff.base,
+        commit=diff.head,
+        tree=diff.tree,
+        files={file.path: file.identity for file in diff.files},
+        status="incomplete",
+    )
+
+
+def _notes(diff: Diff, ceremony: Ceremony, batch: Batch, panel: Panel) -> Iterator[str]:
+    if unread := [each.path for each in diff.files if each.is_binary or each.path in ceremony.uncounted]:
+        more = f" and {len(unread) - _NAMED} more" if unread[_NAMED:] else ""
+        yield f"Binary, lock and generated files were named but not read: {', '.join(unread[:_NAMED])}{more}."
+    if earlier := panel.revisit.earlier:
+        yield f"It builds on the review of {earlier.ts.astimezone():%Y-%m-%d %H:%M}; --fresh starts anew."
+    if not batch.is_priced:
+        yield "An agent did not say what it cost, so the cost cap did not hold for it."
+    if changes.meanwhile(diff.root, diff.tree, snapshots.tree(diff.root)):
+        yield "Files changed during the review. It holds for them as they were when it began."
+
+
+def _note_fixed(memory: Memory, ledger: Ledger, fixed: list[Finding], branch: str) -> None:
+    recorded = {
+        each.finding.id
+        for each in ledger.decisions
+        if each.action in ("fixed", "auto-fixed") and each.branch == branch
+    }
+    if new := [finding for finding in fixed if finding.id not in recorded]:
+        ledger.decide(new, "fixed", branch)
+        teaching.learn_from(memory, new, verified=False)
