@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
+
+from msgspec import Struct
 
 from learnt.base import commits, git, snapshots, worktree
 from learnt.base.errors import UsageError
@@ -14,11 +17,10 @@ _SUBMODULE = "160000"
 _BINARY_PROBE = 8000  # as in git
 # Plumbing, so that no setting of the user's or the repository's can change what is shown.
 _COMPARE = ("diff-tree", "-r", "-M", "-l2000", "--no-abbrev", "--no-ext-diff", "--no-textconv")
-_HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)")
+_HUNK = re.compile(r"\d+(?:,\d+)? \+(\d+)")
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, frozen=True, gc=False):  # a large change has a hundred thousand
     sign: str  # `+`, `-` or a space
     number: int  # in the new file; for a removed line, that of the line after it
     text: str
@@ -74,7 +76,7 @@ def read(root: Path, base: str | None = None) -> Diff:
 
 def between(root: Path, old: str, new: str) -> tuple[FileChange, ...]:
     listing, _, patches = git.output(root, *_COMPARE, "-z", "--raw", "--patch", old, new).partition(b"\0\0")
-    return tuple(_changes(root, listing, iter(re.split(rb"^diff --git ", patches, flags=re.MULTILINE)[1:])))
+    return tuple(_changes(root, listing, iter((b"\n" + patches).split(b"\ndiff --git ")[1:])))
 
 
 def text_at(root: Path, revision: str, path: str) -> str | None:
@@ -100,15 +102,13 @@ def _changes(root: Path, listing: bytes, patches: Iterator[bytes]) -> Iterator[F
 
 
 def _hunks(patch: str) -> Iterator[tuple[Line, ...]]:
-    for hunk in re.split(r"^(?=@@ -)", patch, flags=re.MULTILINE)[1:]:
+    for hunk in f"{patch}\n".replace("\r\n", "\n").split("\n@@ -")[1:]:
         header, *rows = hunk.split("\n")
-        number = int(found[1]) if (found := _HUNK.match(header)) else 1
-        lines = []
-        for row in rows:
-            if row[:1] in ("+", "-", " "):
-                lines.append(Line(row[0], max(number, 1), row[1:].removesuffix("\r").removeprefix("\ufeff")))
-                number += row[0] != "-"
-        yield tuple(lines)
+        rows = [row for row in rows if row and row[0] in "+- "]
+        signs = [row[0] for row in rows]
+        start = max(int(found[1]), 1) if (found := _HUNK.match(header)) else 1
+        numbers = accumulate((sign != "-" for sign in signs), initial=start)
+        yield tuple(map(Line, signs, numbers, [row[1:].removeprefix("\ufeff") for row in rows]))
 
 
 def _hunks_of_hidden_text(root: Path, *blobs: str) -> list[tuple[Line, ...]] | None:

@@ -70,13 +70,13 @@ def adds_endpoint(file: FileChange) -> bool:
     name = rooted(file.path)
     if file.status in "AR" and rules.ROUTE_FILE.search(name):
         return True
-    moved = {line.strip() for line in file.removed}
-    added = "\n".join(line for line in file.added if line.strip() not in moved).lower()
+    moved = set(map(str.strip, file.removed))
+    added = "\n".join(["", *(line for line in map(str.strip, file.added) if line not in moved), ""]).lower()
     if name.endswith((".yaml", ".yml", ".json")):
         return ("openapi" in name or "swagger" in name) and bool(rules.OPENAPI_OPERATION.search(added))
     if name.endswith((".graphql", ".graphqls", ".gql")):
         return bool(rules.GRAPHQL_FIELD.search(added))
-    return rules.ENDPOINT.is_in(added)
+    return any(pattern.search(added) for pattern in rules.ENDPOINT_PATTERNS)
 
 
 def _ordinary_class(path: str) -> ChangeClass:

@@ -1,5 +1,6 @@
 """Lock files and generated files. Marks are read before the change, so that it cannot excuse itself."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,8 +25,8 @@ def find(diff: Diff) -> set[str]:
 
     named = {file.path for file in files if is_known(file.path) and is_known(file.old_path)}
     edited = [file for file in files if file.status == "M" and file.path not in named]
-    marked = list(_marked(diff.root, edited, [file.old_blob for file in edited]))
-    return named | {file.path for file in _marked(diff.root, marked, [file.new_blob for file in marked])}
+    marked = [file for file in edited if _has_mark(_header(diff.root / file.path))]
+    return named | set(_marked_before(diff.root, marked))
 
 
 def _declared(diff: Diff, paths: set[str]) -> set[str]:
@@ -39,15 +40,28 @@ def _declared(diff: Diff, paths: set[str]) -> set[str]:
     return {path for path, value in zip(fields[::3], fields[2::3], strict=False) if value in ("set", "true")}
 
 
-def _marked(root: Path, files: Sequence[FileChange], blobs: Sequence[str]) -> Iterator[FileChange]:
+def _marked_before(root: Path, files: Sequence[FileChange]) -> Iterator[str]:
     if not files:
         return
-    contents = git.output(root, "cat-file", "--batch", "--buffer", given="\n".join(blobs).encode())
+    blobs = "\n".join(file.old_blob for file in files).encode()
+    contents = git.output(root, "cat-file", "--batch", "--buffer", given=blobs)
     position = 0
     for file in files:
         start = contents.index(b"\n", position) + 1
         size = int(contents[position:start].split()[2])
         position = start + size + 1
-        header = contents[start : start + min(size, _HEADER)]
-        if b"generated" in header.lower() and rules.GENERATED_MARK.search(header):
-            yield file
+        if _has_mark(contents[start : start + min(size, _HEADER)]):
+            yield file.path
+
+
+def _header(path: Path) -> bytes:
+    """From disk, which is many times faster than from git. A link has none."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
+            return file.read(_HEADER) or b""
+    except OSError:
+        return b""
+
+
+def _has_mark(header: bytes) -> bool:
+    return b"generated" in header.lower() and rules.GENERATED_MARK.search(header) is not None

@@ -90,14 +90,16 @@ class Content:
 
 
 AUTH_CONTENT = Content(
-    """auth jwt crypt argon2 passw permission role admin superuser staff login csrf secured anonymous permitall
-    grant revoke policy""",
+    """auth jwt crypt argon2 passw permission role admin superuser staff login csrf secured anonymous
+    permitall grant revoke policy""",
     r"authenticat|authori[sz]|oauth|(?<![a-z])(?:jwt|bcrypt|argon2|csrf|auth)(?![a-z])",
     r"(?:check|verify|hash|compare|reset)_?password|password_?(?:hash|verify|digest)",
-    r"(?:login|permission|role|admin|auth)s?_?required|(?:has|check|requires?)_?(?:any_?)?(?:permission|role)",
+    r"(?:login|permission|role|admin|auth)s?_?required",
+    r"(?:has|check|requires?)_?(?:any_?)?(?:permission|role)",
     r"(?:requires?|with|use)_?(?:auth|login|admin)\b|authguard|permission_classes|\.role\s*[!=]=",
     r"\bis_?(?:admin|superuser|staff)\b|\.admin\?|@secured|rolesallowed|allowanonymous|permitall",
-    r"\b(?:grant|revoke) (?:all|select|insert|update|delete|usage|execute)\b|\b(?:create|alter|drop) policy\b",
+    r"\b(?:grant|revoke) (?:all|select|insert|update|delete|usage|execute)\b",
+    r"\b(?:create|alter|drop) policy\b",
 )
 MIGRATION_CONTENT = Content(
     "table index column migration",
@@ -110,19 +112,23 @@ INFRA_CONTENT = Content(
     r"^apiversion:\s|awstemplateformatversion|\baws::\w+::|aws[-_]cdk|@pulumi/|^import pulumi",
 )
 _VERB = "(?:get|post|put|patch|delete|head|options|all|any)"
-ENDPOINT = Content(
-    """get post put patch delete head options all( any( route path mapping handle resource rpc query mutation
-    subscription websocket api_view @action procedure url(""",
-    rf"^\s*@[\w.]+\.(?:{_VERB}|route|api_route|websocket)\(",  # Flask, FastAPI
-    rf"^\s*@(?:{_VERB}|query|mutation|subscription|api_view|action|path)(?:\(|\s*$)",  # NestJS, JAX-RS, DRF
-    rf"@(?:{_VERB}|request)mapping\b|\[http{_VERB}\b|\[route\(|#\[{_VERB}\(|\.map{_VERB}\(",
-    rf"\b(?:app|\w*router|routes?|server|fastify|mux|group|r|e|g|v\d)\.{_VERB}\(\s*[\"'`](?:/|[^\n]*,)",
-    rf"\.{_VERB}\(\s*[\"'`]/[^\"'`\n]*[\"'`]\s*,\s*(?:async\b|func|\(|\w*(?:handler|controller))",
-    rf"\.(?:route|handle|handlefunc)\(\s*[\"'`{{]|\badd_(?:url_rule|api_route|route)\(|route::(?:{_VERB}|\w*resource)\(",
-    r"^\s*(?:urlpatterns.*\[)?(?:re_path|path|url)\(\s*r?[\"'][^\n]*,|\brouter\.register\(",  # Django
-    rf"^\s*{_VERB}(?: +[\"':]|\(\s*\"/[^\"\n]*\"\s*\)\s*\{{)|^\s*resources? +[:\"]",  # Rails, Phoenix, Ktor
-    r"^\s*rpc \w+\s*\(|^\s*(?:extend )?type (?:query|mutation|subscription)\b|\w+procedure\s*(?:\.|$)",
-    rf"^export (?:async function|function|const) {_VERB}\b",
+_QUOTE = "[\"'`]"
+# Each starts with a fixed character, which lets `re` skip ahead; for that, lines come stripped after a newline.
+_ENDPOINTS = (
+    rf"@(?!\w*\.?mock)[\w.]+\.(?:{_VERB}|route|api_route|websocket)\(",  # Flask, FastAPI
+    rf"@(?:{_VERB}|query|mutation|subscription|api_view|action|path)(?:\(|\n)",  # NestJS, JAX-RS, DRF
+    rf"@(?:{_VERB}|request)mapping\b",  # Spring
+    rf"\[(?:http{_VERB}\b|route\(|(?<=#\[){_VERB}\()",  # ASP.NET, Symfony, Actix, Rocket
+    rf"\.{_VERB}\(\s*{_QUOTE}/[^\"'`\n]*{_QUOTE}\s*(?:,(?!\s*\w+=[^>])|\)\s*\{{)",  # Express, Gin, chi
+    rf"\.(?:map{_VERB}|add_url_rule|add_api_route|add_route)\(",
+    rf"\.(?:route|handle|handlefunc)\(\s*(?:{_QUOTE}|\{{)",
+    rf"route(?:::(?:{_VERB}|\w*resource)|r\.(?:register|{_VERB}))\(",  # Laravel, DRF
+    rf"\n(?:urlpatterns.*\[)?(?:re_path|path|url)\(\s*r?{_QUOTE}.*,",  # Django
+    rf"\n(?:{_VERB}(?: +[\"':]|\(\"/[^\"\n]*\"\) *\{{)|resources? +[:\"])",  # Rails, Phoenix, Ktor
+    r"\n(?:rpc \w+ *\(|(?:extend )?type (?:query|mutation|subscription)\b)",
+    r": \w+procedure\s*\.",  # tRPC
+    rf"\nexport (?:async function|function|const) {_VERB}\b",  # Next.js, SvelteKit
 )
+ENDPOINT_PATTERNS = tuple(map(re.compile, _ENDPOINTS))
 OPENAPI_OPERATION = re.compile(rf"^\s*[\"']?(?:/[^\s\"']*|{_VERB})[\"']?\s*:", re.MULTILINE)
 GRAPHQL_FIELD = re.compile(r"^\s*\w+\s*(?:\(|:)", re.MULTILINE)

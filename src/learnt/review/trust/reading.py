@@ -76,6 +76,6 @@ def _setback(
     if blamed:
         classes = {name for change, touched in blamed for name in touched & change.classes or change.classes}
         changes = tuple(sorted({change.id for change, _ in blamed}))
-        # git keeps whole seconds, and a regression must sort after the review that it follows.
-        moment = max(commit.committed, *(change.first.ts for change, _ in blamed))
+        # git keeps whole seconds; the reviews within this one count as earlier.
+        moment = commit.committed + timedelta(seconds=1)
         yield Setback(moment, repair.kind, tuple(sorted(classes)), changes, commit.id, commit.subject)

@@ -1,0 +1,71 @@
+import uuid
+
+import pytest
+
+from learnt.base.clock import now
+from learnt.lessons.memory import Memory
+from learnt.review import diff
+from learnt.review.ceremony.assessment import assess
+from learnt.review.ledger import Ledger
+from learnt.store.reviews import Review
+from tests.support.repositories import commit, git
+
+
+def record_clean_review(repo, level="full"):
+    change = diff.read(repo)
+    review = Review(
+        id=uuid.uuid4().hex,
+        ts=now(),
+        branch=change.branch,
+        base=change.base,
+        commit=change.head,
+        files={file.path: file.identity for file in change.files},
+        classes=assess(change).classes,
+        level=level,
+        status="clean",
+    )
+    Ledger(Memory.at(repo).project).append([review])
+
+
+def land(repo, name, level="full"):
+    git(repo, "switch", "-c", name)
+    commit(repo, {f"{name}.py": f"{name} = 1\n"})
+    commit(repo, {f"{name}.py": f"{name} = 2\n"})
+    record_clean_review(repo, level)
+    git(repo, "switch", "main")
+    git(repo, "merge", "--squash", name)
+    git(repo, "branch", "-D", name)
+    return commit(repo, {}, f"Add {name}")
+
+
+@pytest.mark.parametrize("kind", ["revert", "fix", "reported"])
+def test_a_regression_of_a_squashed_change_lowers_its_class(repo, learnt, kind):
+    cause = [land(repo, f"part{number}", "fast") for number in range(10)][3]
+    (repo / "next.py").write_text("x = 1\n")
+    assert learnt("ceremony")["level"] == "standard"
+    (repo / "next.py").unlink()
+    if kind == "revert":
+        git(repo, "revert", "--no-edit", cause)
+    elif kind == "fix":
+        commit(repo, {"part3.py": "part3 = 3\n"}, "fix: wrong total")
+    else:
+        learnt("trust", "report", cause, "--reason", "wrong total")
+    (repo / "next.py").write_text("x = 1\n")
+    assert learnt("ceremony")["level"] == "full"
+    trust = learnt("trust")
+    assert [(each["kind"], each["classes"]) for each in trust["regressions"]] == [(kind, ["backend"])]
+    assert trust["classes"]["backend"]["run"] == 4
+    assert "10%: 1 of 10 fast-tracked" in learnt.run("retro").out
+
+
+def test_a_fix_of_unreviewed_lines_costs_nothing(repo, learnt):
+    commit(repo, {"old.py": "x = 1\n"})
+    land(repo, "part")
+    commit(repo, {"old.py": "x = 2\n"}, "fix: wrong total")
+    assert learnt("trust")["regressions"] == []
+
+
+@pytest.mark.parametrize("arguments", [(), ("nowhere",), ("--class", "other")])
+def test_a_bad_report_records_nothing(learnt, arguments):
+    assert learnt.run("trust", "report", *arguments).code == 2
+    assert learnt("trust")["regressions"] == []
