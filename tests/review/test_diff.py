@@ -62,3 +62,12 @@ def test_before_the_first_commit(home):
     assert changed(home / "new") == {}
     (home / "new/a.py").write_text("x\n")
     assert changed(home / "new")["a.py"].status == "A"
+
+
+def test_many_untracked_files_give_the_tree_that_a_commit_would(repo):
+    (repo / ".gitattributes").write_text("*.txt text\n")
+    for number in range(600):
+        (repo / f"{number}.{'txt' if number % 2 else 'py'}").write_bytes(b"%d\r\n" % number)
+    change = diff.read(repo)
+    assert len(change.files) == 601
+    assert change.tree == git(repo, "rev-parse", f"{commit(repo, {})}^{{tree}}")

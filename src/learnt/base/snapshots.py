@@ -6,6 +6,10 @@ from tempfile import TemporaryDirectory
 
 from learnt.base import git, worktree
 
+_MANY_FILES = 500
+# Much faster than a file for each object. Only for many, since every pack brings `git gc` nearer.
+_ONE_PACK = ("-c", "core.bigFileThreshold=1", "-c", "pack.compression=0")
+
 
 def tree(root: Path) -> str:
     """The id of a tree with every file that git does not ignore, as it is on disk; empty outside git.
@@ -20,6 +24,12 @@ def tree(root: Path) -> str:
         if own_index.exists():
             shutil.copy2(own_index, index)  # its file times spare git from reading every file
         scratch = {"GIT_INDEX_FILE": str(index)}
+        options = ("-c", "core.safecrlf=false", *(_ONE_PACK if _has_many_changes(root) else ()))
         # Unreadable files and nested repositories without a commit are passed over.
-        git.run(root, "-c", "core.safecrlf=false", "add", "--all", "--ignore-errors", variables=scratch)
+        git.run(root, *options, "add", "--all", "--ignore-errors", variables=scratch)
         return git.output(root, "write-tree", variables=scratch).decode().strip()
+
+
+def _has_many_changes(root: Path) -> bool:
+    changed = git.ask(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    return changed.count("\0") >= _MANY_FILES

@@ -120,8 +120,8 @@ def _hunks_of_hidden_text(root: Path, *blobs: str) -> list[tuple[Line, ...]] | N
     )
     if old is None or new is None:
         return None
-    sides = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
-    return list(_hunks("\n".join(unified_diff(*sides, lineterm=""))))
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    return list(_hunks("\n".join(unified_diff(before, after, lineterm=""))))
 
 
 def _decoded(data: bytes) -> str | None:

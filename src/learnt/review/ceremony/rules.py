@@ -113,7 +113,7 @@ INFRA_CONTENT = Content(
 )
 _VERB = "(?:get|post|put|patch|delete|head|options|all|any)"
 _QUOTE = "[\"'`]"
-# Each starts with a fixed character, which lets `re` skip ahead; for that, lines come stripped after a newline.
+# A fixed first character lets `re` skip ahead, so each line comes stripped, after a newline.
 _ENDPOINTS = (
     rf"@(?!\w*\.?mock)[\w.]+\.(?:{_VERB}|route|api_route|websocket)\(",  # Flask, FastAPI
     rf"@(?:{_VERB}|query|mutation|subscription|api_view|action|path)(?:\(|\n)",  # NestJS, JAX-RS, DRF
