@@ -1,13 +1,12 @@
 """A review, for the terminal."""
 
-import sys
 from collections.abc import Iterable, Iterator
 
 import click
 
+from learnt.cli.render import harmless
 from learnt.review import wording
 from learnt.review.outcome import Outcome
-from learnt.safety.excerpt import excerpt
 from learnt.store.reviews import Finding, Pass, PlanItem
 
 _COLOURS = {"clean": "green", "issues": "yellow", "incomplete": "red"}
@@ -43,7 +42,7 @@ def finding_lines(finding: Finding) -> Iterator[str]:
 
 
 def _section(title: str, rows: Iterable[str]) -> list[str]:
-    body = ["  " + " ".join(excerpt(row, sys.maxsize).splitlines()).rstrip() for row in rows]
+    body = ["  " + " ".join(harmless(row).splitlines()).rstrip() for row in rows]
     return ["", click.style(title, bold=True), *body] if body else []
 
 
@@ -64,8 +63,8 @@ def _plan_item(item: PlanItem) -> str:
 
 
 def _code(text: str) -> Iterator[str]:
-    return (f"    | {line}".rstrip() for line in excerpt(text, sys.maxsize).splitlines())
+    return (f"    | {line}".rstrip() for line in harmless(text).splitlines())
 
 
 def _plain(text: str) -> str:
-    return " ".join(excerpt(text, sys.maxsize).split())
+    return " ".join(harmless(text).split())
