@@ -125,7 +125,6 @@ def test_superseded_and_redacted_decisions_are_no_lessons(read):
 @pytest.mark.parametrize(
     ("name", "text", "records", "title"),
     [
-        ("a.jsonl", lines({"skill": "review", "status": "clean"}), 1, "reviews"),
         ("a.jsonl", lines({"event": "tool_start", "tool": "Bash"}), 1, "Observations"),
         ("greptile-history.md", "# History\n\n2024-03-01 | a/b | fp | *.py | style\n", 1, "Greptile"),
     ],
@@ -141,6 +140,7 @@ def test_records_that_are_no_lessons_are_counted_and_noted(read, name, text, rec
 @pytest.mark.parametrize(
     ("name", "text", "kinds"),
     [
+        ("a.jsonl", lines({"skill": "review", "status": "clean"}), ["reviews"]),
         ("a.jsonl", lines(*[{"skill": "ship", "event": "started"}] * 2), ["timeline"] * 2),
         ("a.jsonl", lines({"ts": "2024-03-01", "branch": "main", "score": 8.5, "own": 3}), ["health"]),
         ("a.md", "---\nstatus: in-progress\nbranch: main\n---\n## Working on: bread\n", ["checkpoints"]),

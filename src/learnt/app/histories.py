@@ -15,6 +15,8 @@ from learnt.continuity.checkpoints.shelf import Shelf
 from learnt.continuity.health import history as health_history
 from learnt.continuity.timeline import Timeline
 from learnt.exchange.parsed import HistoryRow
+from learnt.review import imported
+from learnt.review.ledger import Ledger
 from learnt.safety.redaction import redact
 from learnt.safety.screen import screen
 from learnt.store import projects
@@ -60,6 +62,12 @@ KINDS = {
         lambda project, entries: Timeline(project).add_new(entries),
     ),
     "health": Kind("health score", _score, _unknown_scores, health_history.append),
+    "reviews": Kind(
+        "review",
+        imported.review_from,
+        imported.unknown,
+        lambda project, reviews: Ledger(project).append(reviews),
+    ),
     "checkpoints": Kind(
         "checkpoint",
         _checkpoint,

@@ -37,24 +37,24 @@ def record_from(row: object) -> HealthRecord | None:
     scores = row["categories"] if isinstance(row.get("categories"), dict) else row
     return HealthRecord(
         ts=moment,
-        branch=_text(row.get("branch")),
-        commit=_text(row.get("commit")),
-        tree=_text(row.get("tree")),
-        score=_number(row.get("score"), 10),
-        categories={name: _number(scores.get(name), 10) for name in CATEGORIES},
-        duration_s=_number(row.get("duration_s"), unit="s"),
-        tests_passed=_count(row.get("tests_passed")),
-        tests_failed=_count(row.get("tests_failed")),
-        coverage=_number(row.get("coverage"), 100, unit="%"),
+        branch=text_in(row.get("branch")),
+        commit=text_in(row.get("commit")),
+        tree=text_in(row.get("tree")),
+        score=number_in(row.get("score"), 10),
+        categories={name: number_in(scores.get(name), 10) for name in CATEGORIES},
+        duration_s=number_in(row.get("duration_s"), unit="s"),
+        tests_passed=count_in(row.get("tests_passed")),
+        tests_failed=count_in(row.get("tests_failed")),
+        coverage=number_in(row.get("coverage"), 100, unit="%"),
         partial=row.get("partial") in (True, "true"),
     )
 
 
-def _text(value: object) -> str:
+def text_in(value: object) -> str:
     return str(value).strip() if isinstance(value, str | int) and not isinstance(value, bool) else ""
 
 
-def _number(value: Any, most: float = math.inf, unit: str = "") -> float | None:
+def number_in(value: Any, most: float = math.inf, unit: str = "") -> float | None:
     if isinstance(value, bool):
         return None
     try:
@@ -64,6 +64,6 @@ def _number(value: Any, most: float = math.inf, unit: str = "") -> float | None:
     return number if math.isfinite(number) and 0 <= number <= most else None
 
 
-def _count(value: object) -> int | None:
-    number = _number(value)
+def count_in(value: object) -> int | None:
+    number = number_in(value)
     return None if number is None else int(number)

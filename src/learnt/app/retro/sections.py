@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from learnt.app.retro import activity, commits, health, hotspots, lessons, rhythm, trust
+from learnt.app.retro import activity, commits, health, hotspots, lessons, reviewers, reviews, rhythm, trust
 from learnt.app.retro.period import Period, Report
 from learnt.base.clock import now
 from learnt.lessons.memory import Memory
@@ -15,6 +15,8 @@ SECTIONS: dict[str, Callable[[Period], Report]] = {
     "rhythm": rhythm.measure,
     "activity": activity.measure,
     "health": health.measure,
+    "reviews": reviews.measure,
+    "reviewers": reviewers.measure,
     "lessons": lessons.measure,
     "trust": trust.measure,
 }

@@ -53,6 +53,7 @@ REVIEWS = Journal(
     "gstack reviews",
     "-reviews.jsonl",
     lambda row: row.has("skill") and row.has("status", "issuesfound", "findings") and not row.has("key"),
+    "reviews",
 )
 
 
