@@ -306,3 +306,90 @@ def test_stubs_are_for_the_projects_framework(repo, files, framework):
     commit(repo, files)
 
     assert frameworks.detect(diff.read(Path(repo))) == framework
+
+
+def test_neighbouring_faults_that_two_reviewers_found_stay_two(learnt, endpoint):
+    def row(confidence):
+        return claim(line=3, evidence="return row", summary="Rows leak unescaped", confidence=confidence)
+
+    script(
+        endpoint,
+        critical=[finds(claim(confidence=9), row(6))],
+        adversarial=[finds(claim(confidence=7), row(8))],
+    )
+
+    found = learnt("review")["findings"]
+
+    assert [(each["line"], each["confidence"]) for each in found] == [(2, 10), (3, 9)]
+
+
+def test_skipping_a_finding_does_not_hide_its_neighbour(learnt, endpoint):
+    script(endpoint, critical=[finds(claim(), claim(line=3, evidence="return row", summary="Rows leak"))])
+    first, second = learnt("review")["findings"]
+
+    learnt("review", "skip", first["id"])
+
+    assert learnt("review", "show")["findings"] == [second]
+
+
+def test_a_false_positive_teaches_nothing_when_its_code_changes(learnt, endpoint, repo):
+    script(endpoint, critical=[finds(claim())])
+    learnt("review", "skip", "--false-positive", learnt("review")["findings"][0]["id"])
+    commit(repo, {"cart.py": CART.replace("cart_id", "key")})
+
+    assert learnt("review")["status"] == "clean"
+    assert learnt.texts("pending") == []
+
+
+def test_whoever_has_an_open_finding_is_asked_again(learnt, endpoint, repo):
+    script(endpoint, security=[finds(claim()), finds(claim(evidence=QUERY.replace("cart_id", "key")))])
+    learnt("review", "--specialist", "security")
+    commit(repo, {"cart.py": CART.replace("cart_id", "key")})
+
+    assert learnt("review")["status"] == "issues"
+
+
+def test_a_forced_specialist_that_failed_is_asked_again(learnt, endpoint):
+    script(endpoint, security=[fails(401)])
+    assert learnt.run("review", "--specialist", "security").code == 1
+
+    assert ran(learnt("review")) == {"security"}
+
+
+def test_a_changed_checklist_reads_everything_again(learnt, endpoint, repo):
+    script(endpoint)
+    endpoint.on(cue("money"), finds(), finds())
+    commit(repo, {".learnt/specialists/money.md": "Amounts are whole cents.\n"})
+    learnt("review")
+    commit(repo, {".learnt/specialists/money.md": "Carts have a currency.\n"})
+
+    learnt("review")
+
+    assert "FILE cart.py" in endpoint.requests(cue("money"))[1]
+
+
+def test_a_named_plan_holds_until_a_fresh_review(learnt, endpoint, tmp_path):
+    (tmp_path / "steps.md").write_text("- [ ] Delete\n")
+    script(endpoint)
+    endpoint.on(cue("plan"), answers(items=[{"item": 1, "verdict": "not done"}]))
+    learnt("review", "--plan", str(tmp_path / "steps.md"))
+
+    assert learnt("review")["status"] == "issues"
+    assert learnt("review", "--fresh")["plan"] == []
+
+
+def test_a_plan_needs_verdicts_and_is_not_its_own_evidence(learnt, endpoint, repo):
+    commit(repo, {"PLAN.md": "- [x] Save carts\n"})
+    script(endpoint)
+    ticked = {"item": 1, "verdict": "done", "path": "PLAN.md", "evidence": "[x] Save carts"}
+    endpoint.on(cue("plan"), answers(items=[]), answers(items=[ticked]))
+
+    assert json.loads(learnt.run("review", "--json").out)["status"] == "incomplete"
+    assert learnt("review")["plan"][0]["verdict"] == "unverifiable"
+
+
+def test_an_option_before_a_subcommand_is_not_ignored(learnt, endpoint):
+    script(endpoint, critical=[finds(claim())])
+    [finding] = learnt("review")["findings"]
+
+    assert learnt.run("review", "--dry-run", "fix", finding["id"]).code == 2

@@ -84,36 +84,51 @@ def checked(claim: Claim, reviewer: str, quotes: Quotes, lessons: Collection[str
 
 def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """One finding for each fault. The order in which the reviewers answered makes no difference."""
-    groups: list[list[Finding]] = []
-    for finding in sorted(
+    surest_first = sorted(
         findings, key=lambda each: (-each.confidence, each.id, each.reviewers, each.line or 0)
-    ):
-        group = next((group for group in groups if _is_same(group, finding)), None)
-        if group is None:
-            groups.append([finding])
-        else:
-            group.append(finding)
+    )
+    groups = [[finding] for finding in surest_first]
+    # The closest matches first, or two neighbouring faults could each take the other's second voice.
+    for reach in range(_NEARBY + 1):
+        for needs_words in (True, False):
+            groups = _joined(groups, reach, needs_words=needs_words)
     return gravest_first(_with_distinct_ids(map(_combined, groups)))
 
 
-def _is_same(group: list[Finding], other: Finding) -> bool:
-    one = group[0]
+def _joined(groups: list[list[Finding]], reach: int, *, needs_words: bool) -> list[list[Finding]]:
+    joined: list[list[Finding]] = []
+    for group in groups:
+        same = next((each for each in joined if _is_same(each, group, reach, needs_words=needs_words)), None)
+        if same is None:
+            joined.append(group)
+        else:
+            same += group
+            same.sort(key=lambda each: -each.confidence)
+    return joined
+
+
+def _is_same(ones: list[Finding], others: list[Finding], reach: int, *, needs_words: bool) -> bool:
+    one, other = ones[0], others[0]
     distance = abs((one.line or 0) - (other.line or 0))
-    if one.path != other.path or distance > _NEARBY:
+    if one.path != other.path or distance > reach:
         return False
     mine, theirs = set(terms(one.summary)), set(terms(other.summary))
     says_the_same = len(mine & theirs) > _ALIKE * len(mine | theirs)
     # A reviewer that lists two findings means two faults.
-    if any(set(each.reviewers) & set(other.reviewers) for each in group):
+    if _reviewers(ones) & _reviewers(others):
         return not distance and says_the_same
-    return one.category == other.category or says_the_same
+    return says_the_same or (not needs_words and one.category == other.category)
+
+
+def _reviewers(group: list[Finding]) -> set[str]:
+    return {name for each in group for name in each.reviewers}
 
 
 def _combined(group: list[Finding]) -> Finding:
     """Only reviewers whose quotes were found can agree, or make a finding critical."""
     best = next((each for each in group if each.verified), group[0])
     voices = [each for each in group if each.verified] or [best]
-    reviewers = tuple(sorted({name for each in voices for name in each.reviewers}))
+    reviewers = tuple(sorted(_reviewers(voices)))
     has_had_its_point = len(best.reviewers) > 1
     is_critical = any(each.severity == "critical" and each.confidence >= DOUBTED_FROM for each in voices)
     return replace(

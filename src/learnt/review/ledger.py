@@ -65,12 +65,19 @@ class Ledger:
 
     def hides(self, finding: Finding) -> bool:
         """Whether the user has set it aside, and its code has not changed since."""
-        same = (each for each in reversed(self.decisions) if _subject(each.finding) == _subject(finding))
+        same = (each for each in reversed(self.decisions) if self._is_same(each.finding, finding))
         decision = next(same, None)
         if decision is None or decision.action not in _HIDING:
             return False
         # Having passed over a remark is no decision about a danger.
         return finding.severity != "critical" or decision.finding.severity == "critical"
+
+    def _is_same(self, one: Finding, other: Finding) -> bool:
+        """A fault may be quoted anew, but two that one review listed side by side are two."""
+        if _subject(one) != _subject(other):
+            return False
+        listed = ({each.id for each in review.findings} for review in self.reviews)
+        return one.id == other.id or not any({one.id, other.id} <= ids for ids in listed)
 
 
 def _subject(finding: Finding) -> tuple[str, str, str]:

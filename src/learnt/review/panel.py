@@ -109,15 +109,17 @@ class Panel:
             self.passes.append(Pass(name=name, state="reused", reason="nothing that it reads has changed"))
             return
         replies = [each.reply for each in answers if each.reply]
+        error = next((str(each.error) for each in answers if each.error), "")
         found: list[Finding] = []
         if name == PLAN:
             self.plan = plans.audited(self.plan_items, (reply.answer for reply in replies), self._quotes)
+            if not error and not any(plans.judges_any(reply.answer, self.plan_items) for reply in replies):
+                error = "The plan's reviewer judged none of its items. Review again."
         else:
             keys = [lesson.key for lesson in self._lessons[name]]
             claims = (claim for reply in replies for claim in reply.answer.findings)
             found = [findings.checked(claim, name, self._quotes, keys) for claim in claims]
             self._found += found
-        error = next((str(each.error) for each in answers if each.error), "")
         prices = [each.cost.dollars for each in answers if each.cost.dollars is not None]
         hits = sum(map(plans.is_unmet, self.plan)) if name == PLAN else sum(map(_counts, found))
         self.passes.append(

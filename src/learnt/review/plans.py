@@ -44,9 +44,13 @@ def in_file(path: Path) -> list[str]:
     return items_of(read_text(path))
 
 
+def is_plan_file(path: str) -> bool:
+    return bool(_PLAN_FILE.search(path))
+
+
 def in_change(diff: Diff) -> list[str]:
     """A plan that the branch itself adds or changes."""
-    texts = (diff.text_of(file.path) or "" for file in diff.files if _PLAN_FILE.search(file.path))
+    texts = (diff.text_of(file.path) or "" for file in diff.files if is_plan_file(file.path))
     return [item for text in texts for item in items_of(text)]
 
 
@@ -69,13 +73,19 @@ def audited(items: Sequence[str], audits: Iterable[Audit], quotes: Quotes) -> tu
     )
 
 
+def judges_any(audit: Audit, items: Sequence[str]) -> bool:
+    return any(1 <= judgement.item <= len(items) for judgement in audit.items)
+
+
 def is_unmet(item: PlanItem) -> bool:
     return item.verdict == "not done"
 
 
 def _checked(text: str, judgement: Judgement, quotes: Quotes) -> PlanItem:
     path = quotes.path_of(judgement.path) if judgement.path else ""
-    if judgement.verdict in _NEEDS_EVIDENCE and not quotes.locate(path, judgement.evidence):
+    # A ticked box is a claim, not the work.
+    is_shown = not is_plan_file(path) and quotes.locate(path, judgement.evidence)
+    if judgement.verdict in _NEEDS_EVIDENCE and not is_shown:
         note = f"it was called {judgement.verdict}, but the quoted code is not there"
         return PlanItem(text=text, verdict="unverifiable", note=note)
     return PlanItem(

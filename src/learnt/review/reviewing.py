@@ -48,16 +48,22 @@ def review(memory: Memory, batch: Batch, options: Options) -> Outcome:
     ceremony = decide(memory, diff)
     level = max(ceremony.level, options.at_least, key=LEVELS.index)
     known = reviewers.available(diff)
-    specialists = [name for name, each in known.items() if each.is_specialist or name == RED_TEAM]
-    forced = [*options.forced, *(specialists if options.all_specialists else ())]
-    chosen = selection.select(known, diff, ceremony, level, forced, ledger.reviews)
     # Of lock and generated files, reviewers are told only the names.
     files = [
         dataclasses.replace(each, hunks=()) if each.path in ceremony.uncounted else each
         for each in diff.files
     ]
     panel = Panel(memory, batch, diff, files, known, None if options.fresh else ledger.latest(diff.branch))
-    panel.plan_items = plans.in_change(diff) if options.plan is None else options.plan
+    named_plan = options.plan or panel.revisit.named_plan
+    panel.plan_items = options.plan or plans.in_change(diff) or named_plan
+    specialists = [name for name, each in known.items() if each.is_specialist or name == RED_TEAM]
+    forced = [
+        *options.forced,
+        *(specialists if options.all_specialists else ()),
+        *([reviewers.PLAN] if named_plan else ()),
+        *(name for name in panel.revisit.unsatisfied(ledger.hides) if name in known),
+    ]
+    chosen = selection.select(known, diff, ceremony, level, forced, ledger.reviews)
     with Timeline(memory.project).span("review", branch=diff.branch) as span:
         _convene(memory, panel, chosen)
         record = replace(
@@ -148,6 +154,8 @@ def _note_fixed(memory: Memory, ledger: Ledger, fixed: list[Finding], branch: st
         for each in ledger.decisions
         if each.action in ("fixed", "auto-fixed") and each.branch == branch
     }
+    last = {each.finding.id: each.action for each in ledger.decisions}
+    recorded |= {name for name, action in last.items() if action == "false-positive"}  # it was never a fault
     if new := [finding for finding in fixed if finding.id not in recorded]:
         ledger.decide(new, "fixed", branch)
         teaching.learn_from(memory, new, verified=False)

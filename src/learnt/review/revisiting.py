@@ -1,12 +1,14 @@
 """What a branch's last review spares the next: reviewers read only the files that have changed since."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from learnt.review import plans
 from learnt.review.diff import Diff, FileChange
 from learnt.review.outcome import DOUBTED_FROM
 from learnt.review.quotes import Quotes
+from learnt.review.reviewers import PROJECT_FOLDER
 from learnt.store.reviews import Finding, Review
 
 
@@ -24,6 +26,23 @@ class Revisit:
     def is_unchanged(self) -> bool:
         return self._before == self._files
 
+    @property
+    def named_plan(self) -> list[str]:
+        """The items of a plan that was given from outside the change."""
+        if self.earlier is None or any(map(plans.is_plan_file, self._before)):
+            return []
+        return [item.text for item in self.earlier.plan]
+
+    def unsatisfied(self, is_set_aside: Callable[[Finding], bool]) -> list[str]:
+        """The reviewers that failed, or have an open finding: only they can say that all is well now."""
+        passes = self.earlier.passes if self.earlier else ()
+        return [each.name for each in passes if each.state == "failed"] + [
+            name
+            for each in self._findings
+            if each.confidence >= DOUBTED_FROM and not is_set_aside(each)
+            for name in each.reviewers
+        ]
+
     def has_read(self, reviewer: str) -> bool:
         passes = self.earlier.passes if self.earlier else ()
         return any(each.name == reviewer and each.state in ("done", "reused") for each in passes)
@@ -38,9 +57,10 @@ class Revisit:
         # Taking a file's change back can break the rest, and a finding may be in a file that did not change.
         if self._before.keys() - self._files.keys() or doubted - self._files.keys():
             return list(files)
-        return [
-            file for file in files if self._before.get(file.path) != file.identity or file.path in doubted
-        ]
+        changed = {path for path, identity in self._files.items() if self._before.get(path) != identity}
+        if any(path.startswith(f"{PROJECT_FOLDER}/") for path in changed):  # a checklist may ask for more now
+            return list(files)
+        return [file for file in files if file.path in changed or file.path in doubted]
 
     def reported_by(self, reviewer: str) -> list[Finding]:
         return [

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 import msgspec
+from click.core import ParameterSource
 
 from learnt.agents.headless.batch import Batch
 from learnt.app import authority
@@ -52,7 +53,9 @@ def review(
     **options: Any,
 ) -> None:
     """Committed or not, against the merge base. It uses your own agent, read-only, and so costs money."""
-    if context.invoked_subcommand:
+    if name := context.invoked_subcommand:
+        if any(context.get_parameter_source(each) is ParameterSource.COMMANDLINE for each in context.params):
+            raise UsageError(f"Options before `{name}` do not apply to it", f"Put its own after `{name}`.")
         return
     if dry_run and not fix:
         raise UsageError("--dry-run goes with --fix", "To see what a review would do, run `learnt ceremony`.")
