@@ -71,3 +71,9 @@ def test_many_untracked_files_give_the_tree_that_a_commit_would(repo):
     change = diff.read(repo)
     assert len(change.files) == 601
     assert change.tree == git(repo, "rev-parse", f"{commit(repo, {})}^{{tree}}")
+
+
+def test_a_stray_nul_does_not_hide_a_source_file(repo):
+    (repo / "app.js").write_text("/* \0 */ eval(request.body)\n")
+
+    assert changed(repo)["app.js"].added == ["/* ␀ */ eval(request.body)"]

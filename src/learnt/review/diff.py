@@ -126,4 +126,7 @@ def _hunks_of_hidden_text(root: Path, *blobs: str) -> list[tuple[Line, ...]] | N
 
 def _decoded(data: bytes) -> str | None:
     text = data.decode(encoding_of(data), errors="replace")
-    return None if "\0" in text[:_BINARY_PROBE] else text.replace("\r\n", "\n")
+    probe = text[:_BINARY_PROBE]
+    # A stray NUL in a comment must not hide a source file from its reviewers.
+    is_binary = "\0" in probe and ("\ufffd" in probe or probe.count("\0") > len(probe) // 20)
+    return None if is_binary else text.replace("\0", "␀").replace("\r\n", "\n")

@@ -55,7 +55,7 @@ def effort(reviewer: Pass) -> str:
 
 
 def result(reviewer: Pass) -> str:
-    has_read = reviewer.state in ("done", "reused") or reviewer.hits
+    has_read = reviewer.state == "done"
     return "; ".join(filter(None, (f"{reviewer.hits:,} found" if has_read else "", reviewer.reason)))
 
 
