@@ -31,6 +31,9 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Delivery": {
         "review": ("review", "Have specialists review this branch, in parallel"),
+        "triage": ("triage", "Answer review bots with evidence, and learn their false alarms"),
+        "prs": ("prs", "See what each open pull request needs next"),
+        "envelope": ("envelope", "Wrap untrusted text before a model reads it"),
         "ceremony": ("ceremony", "See how thorough a review this change needs, and why"),
         "trust": ("ceremony", "See which kinds of change have earned a lighter review"),
     },

@@ -28,6 +28,7 @@ CHECKPOINTS = "checkpoints"
 ARCHIVE = "archive"  # inside CHECKPOINTS
 AUTOMATIC = "auto-"  # starts the name of a checkpoint that learnt saved by itself
 REVIEWS = "reviews.jsonl"
+TRIAGE = "triage.jsonl"
 HEALTH = "health.jsonl"
 RECAPS = "recaps.bin"
 TEAM = "team.json"
@@ -42,7 +43,7 @@ BRIEF = "brief.bin"
 CATALOGUES = "catalogues"
 GAPS = "gaps.jsonl"
 GAPS_READ = "gaps-read.json"
-HISTORIES = (TIMELINE, HEALTH, REVIEWS)
+HISTORIES = (TIMELINE, HEALTH, REVIEWS, TRIAGE)
 
 _LONGEST_NAME = 80
 

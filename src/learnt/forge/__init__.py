@@ -1,0 +1,1 @@
+"""GitHub, through the `gh` command and the login that it already has."""

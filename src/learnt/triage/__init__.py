@@ -1,0 +1,1 @@
+"""Answering review bots with evidence, and learning their false alarms."""
