@@ -8,6 +8,7 @@ from learnt.base.errors import LearntError
 from learnt.safety.untrusted import Untrusted
 
 CommentKind = Literal["line", "top-level", "review"]
+CiState = Literal["passing", "failing", "pending", "none"]
 Cause = Literal[
     "missing", "logged-out", "no-repository", "not-found", "forbidden", "rate-limited", "offline", "failed"
 ]
@@ -50,3 +51,28 @@ class Comment:
     thread: str = ""  # GraphQL's id, by which it is resolved
     is_outdated: bool = False
     is_resolved: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    pr: PullRequest
+    is_draft: bool
+    updated: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Readiness:
+    ci: CiState
+    review: str  # approved, changes-requested, review-required, or empty
+    has_conflicts: bool
+    base: str  # the base branch's commit
+    changed_files: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangedFile:
+    path: str
+    old_path: str
+    status: str  # added, removed, modified, renamed, copied, changed or unchanged
+    lines: int  # added and removed
+    patch: Untrusted  # empty for a binary file, and for one that GitHub finds too large
