@@ -1,0 +1,123 @@
+"""One finding, stripped to its claim, severity and suggestion."""
+
+import re
+from collections.abc import Iterator
+
+from learnt.safety.untrusted import Untrusted
+from learnt.triage.bots.categories import category_of
+from learnt.triage.bots.markup import Section, without_html
+from learnt.triage.bots.point import Point, Severity
+
+_LONGEST_HEADLINE = 160
+_SEVERITIES: dict[str, Severity] = {
+    "p0": "critical", "critical": "critical", "blocker": "critical",
+    "p1": "high", "high": "high", "major": "high",
+    "p2": "medium", "medium": "medium",
+    "p3": "low", "low": "low", "minor": "low", "trivial": "low", "nitpick": "low", "nit": "low",
+}  # fmt: skip
+_RANK = "|".join(_SEVERITIES)
+_BADGE = re.compile(rf'(?:!\[|alt=")(?:security-)?({_RANK})(?: badge)?[\]"]', re.IGNORECASE)
+_RANK_WORD = re.compile(rf"\b({_RANK})\b", re.IGNORECASE)
+_LABEL_LINE = re.compile(
+    rf"_[^_]{{1,60}}_(?: \| _[^_]{{1,60}}_)+|\*\*(?:{_RANK}) severity\*\*"
+    r"|_[^_]{0,20}(?:potential issue|refactor suggestion|verification agent|nitpick)[^_]{0,20}_",
+    re.IGNORECASE,
+)
+_PREFIX = re.compile(
+    rf"\[({_RANK})\] |\*{{0,2}}({_RANK}|logic|syntax|style)(?::\*{{0,2}}|\*\*:) ", re.IGNORECASE
+)
+_FOOTER = re.compile(
+    r"useful\? react with|was this report helpful|fix in (?:cursor|web)\b|copilot uses ai\b|bugbot free trial"
+    r"|(?:reviewed|written) by \[?cursor bugbot|learn more in the \[cursor|comment \S+ (?:or \S+ )?to trigger"
+    r"|addressed in commits? [0-9a-f]{7}|triggered by (?:project|team|learned) rule|(?:context|rule) used:",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"prompt|analysis chain|learnings|tools\b|references|locations?\b|about codex|committable"
+    r"|script executed",
+    re.IGNORECASE,
+)
+_FIXES = ("suggestion", "diff")
+
+
+def point_of(finding: Section, source: str, *, by_bot: bool) -> Point | None:
+    severity = _severity(finding)
+    lines = list(_claim_lines(finding, by_bot))
+    if lines and (prefix := _PREFIX.match(lines[0])):
+        severity = severity or _SEVERITIES.get((prefix[1] or prefix[2]).lower())
+        lines[0] = lines[0][prefix.end() :]
+    prose = re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+    claim = finding.restored(prose, without="suggestion")
+    suggestion = _suggestion(finding)
+    if not claim and suggestion is None:
+        return None
+    claim = claim or "Suggests a change, and gives no reason."
+    headline = _headline(claim)
+    return Point(
+        headline=Untrusted(headline, source),
+        claim=Untrusted(claim, source),
+        suggestion=Untrusted(suggestion or "", source),
+        severity=severity or _SEVERITIES.get(finding.title),
+        category=category_of(headline, claim),
+    )
+
+
+def _severity(finding: Section) -> Severity | None:
+    for line in finding.text.strip().split("\n")[:8]:
+        ranks = _BADGE.findall(line) or (_LABEL_LINE.fullmatch(line.strip()) and _RANK_WORD.findall(line))
+        if ranks:
+            return _SEVERITIES.get(ranks[-1].lower())
+    return None
+
+
+def _claim_lines(finding: Section, by_bot: bool) -> Iterator[str]:
+    started = False
+    for line in without_html(_shown(finding, by_bot)).split("\n"):
+        bare = line.strip()
+        if bare == "---" or (by_bot and (_LABEL_LINE.fullmatch(bare) or _is_footer(bare))):
+            continue
+        if started:
+            yield line.rstrip()
+        elif bare:
+            started = True
+            yield re.sub(r"^\*\* +", "**", bare.removeprefix("* "))
+
+
+def _is_footer(line: str) -> bool:
+    return bool(_FOOTER.match(re.sub(r"^[^A-Za-z\x00]+", "", line)))
+
+
+def _shown(section: Section, by_bot: bool) -> str:
+    """A bot folds away its workings and its fixes, unless it folds away everything."""
+    if by_bot and any(
+        line.strip() and not _LABEL_LINE.fullmatch(line.strip()) for line in section.text.split("\n")
+    ):
+        return section.text
+    return "".join(
+        part if isinstance(part, str) else f"\n{part.title}\n{_shown(part, by_bot)}\n"
+        for part in section.parts
+        if isinstance(part, str) or not (by_bot and _ASIDE.search(part.title))
+    )
+
+
+def _suggestion(finding: Section) -> str | None:
+    kept = [
+        fold
+        for fold in finding.children
+        if "committable" in fold.title.lower() or not _ASIDE.search(fold.title)
+    ]
+    blocks = [code for section in (finding, *kept) for code in section.code_in(section.text)]
+    for language in _FIXES:
+        if fixes := [code.content for code in blocks if code.language == language]:
+            return "\n\n".join(fixes)
+    return next((code.content for fold in kept for code in fold.code_in(fold.text) if code.content), None)
+
+
+def _headline(claim: str) -> str:
+    first = " ".join(claim.split("\n", 1)[0].split())
+    if title := re.match(r"\*\*(.{12,}?)\*\*", first):
+        first = title[1]
+    elif not first.startswith("#"):
+        first = re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[A-Z`])", first, maxsplit=1)[0]
+    first = first.lstrip("# ").removeprefix("Bug: ").strip()
+    return first if len(first) <= _LONGEST_HEADLINE else first[: _LONGEST_HEADLINE - 1].rstrip() + "…"
