@@ -79,7 +79,7 @@ def tidy(memory: Memory) -> None:
     Shelf(memory.project).purge()
     outcomes.collect(memory)
     Observations(memory.project.folder).purge()
-    for name in (layout.CONVERSATIONS, layout.NEWS):
+    for name in (layout.CONVERSATIONS, layout.NEWS, layout.VERDICTS):
         purge_folder(memory.project.folder / name)
 
 

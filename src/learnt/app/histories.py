@@ -23,6 +23,8 @@ from learnt.store import projects
 from learnt.store.health import HealthRecord, record_from
 from learnt.store.projects import Project
 from learnt.store.timeline import entry_from
+from learnt.triage import gstack
+from learnt.triage.history import History
 
 _LONGEST_CHECKPOINT = document.LONGEST // 2  # bytes; it can grow when it is written in our form
 
@@ -34,6 +36,7 @@ class Kind:
     unknown: Callable[[Project, list[Any]], list[Any]]  # those that are not stored yet, redacted
     add: Callable[[Project, list[Any]], object]
     reaches_agents: bool = False  # its free text is shown to them, so it is screened
+    trusted: Callable[[Any], Any] = lambda record: record  # as it is stored with --trust
 
 
 def _score(row: object) -> HealthRecord | None:
@@ -67,6 +70,13 @@ KINDS = {
         imported.review_from,
         imported.unknown,
         lambda project, reviews: Ledger(project).append(reviews),
+    ),
+    "triage": Kind(
+        "review-bot verdict",
+        gstack.entry_from,
+        gstack.unknown,
+        lambda project, entries: History(project).add(entries, are_own=False),
+        trusted=gstack.trusted,
     ),
     "checkpoints": Kind(
         "checkpoint",
@@ -130,4 +140,4 @@ def _record(kind: Kind, row: HistoryRow, trust: bool) -> Any:
         raise LearntError(
             f"It reads like a prompt injection ({suspicion})", "To take it anyway, give --trust."
         )
-    return record
+    return kind.trusted(record) if trust else record

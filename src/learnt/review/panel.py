@@ -58,6 +58,10 @@ class Panel:
         for name, own in jobs.items():
             self._take(name, [next(answers) for _ in own])
 
+    def admit(self, guest: Pass, found: Sequence[Finding]) -> None:
+        self.passes.append(guest)
+        self._found += found
+
     def _jobs(self, name: str) -> list[Job[Any]]:
         files, reviewer = self.revisit.unread(name, self._files), self._reviewers[name]
         if not files:

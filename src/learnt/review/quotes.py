@@ -44,10 +44,12 @@ class Quotes:
             else path
         )
 
-    def locate(self, path: str, quote: str, near: int | None = None) -> Place | None:
+    def locate(
+        self, path: str, quote: str, near: int | None = None, *, removed_too: bool = True
+    ) -> Place | None:
         """In the file as it is now, else among the lines that the change removes."""
         lines = self._lines_of(path)
-        hunks = self._changes[path].hunks if path in self._changes else ()
+        hunks = self._changes[path].hunks if removed_too and path in self._changes else ()
         runs = [list(enumerate(lines, 1))]
         runs += [[(line.number, line.text) for line in hunk if line.sign != "+"] for hunk in hunks]
         bare = _FENCE.sub("", quote.replace(SUSPECT, ""))

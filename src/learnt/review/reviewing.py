@@ -2,7 +2,7 @@
 
 import dataclasses
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -36,6 +36,8 @@ class Options:
     all_specialists: bool = False
     plan: Sequence[str] | None = None  # its items; by default those of a plan in the change
     fresh: bool = False  # read everything again
+    # A reviewer that is not learnt's own, such as the bots on the pull request.
+    guest: Callable[[Memory, Batch], tuple[Pass, list[Finding]]] | None = None
 
 
 def review(memory: Memory, batch: Batch, options: Options) -> Outcome:
@@ -66,6 +68,8 @@ def review(memory: Memory, batch: Batch, options: Options) -> Outcome:
     chosen = selection.select(known, diff, ceremony, level, forced, ledger.reviews)
     with Timeline(memory.project).span("review", branch=diff.branch) as span:
         _convene(memory, panel, chosen)
+        if options.guest:
+            panel.admit(*options.guest(memory, batch))
         record = replace(
             _blank(diff),
             classes=ceremony.classes,

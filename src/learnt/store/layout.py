@@ -29,6 +29,7 @@ ARCHIVE = "archive"  # inside CHECKPOINTS
 AUTOMATIC = "auto-"  # starts the name of a checkpoint that learnt saved by itself
 REVIEWS = "reviews.jsonl"
 TRIAGE = "triage.jsonl"
+VERDICTS = "verdicts"
 HEALTH = "health.jsonl"
 RECAPS = "recaps.bin"
 TEAM = "team.json"

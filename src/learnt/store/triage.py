@@ -18,7 +18,8 @@ Category = Literal[
     "other",
 ]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
-Result = Literal["fix", "fp", "already-fixed"]
+Result = Literal["valid", "fix", "fp", "already-fixed"]
+Rank = Literal["critical", "high", "medium", "low"]
 
 
 class Entry(Struct, kw_only=True, frozen=True):
@@ -36,4 +37,8 @@ class Entry(Struct, kw_only=True, frozen=True):
     bot: str = ""
     pull_request: int | None = None
     url: str = ""
+    why: str = ""
+    rank: Rank | None = None  # the severity that it deserved
+    fix: tuple[str, ...] = ()  # digests of the lines of learnt's fix
+    reply: str = ""  # the address of ours
     removed: bool = False

@@ -74,7 +74,7 @@ class Batch:
 
         def run_one(job: Job[Any]) -> Done[Any]:
             with self._lock:
-                allowance = self._reserve(job, next(sharers))
+                allowance = self._reserve(job, min(next(sharers), self.model.parallel + spare))
             return self._answer(job, allowance)
 
         # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.

@@ -4,7 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from learnt.app.retro import activity, commits, health, hotspots, lessons, reviewers, reviews, rhythm, trust
+from learnt.app.retro import (
+    activity,
+    bots,
+    commits,
+    health,
+    hotspots,
+    lessons,
+    reviewers,
+    reviews,
+    rhythm,
+    trust,
+)
 from learnt.app.retro.period import Period, Report
 from learnt.base.clock import now
 from learnt.lessons.memory import Memory
@@ -17,6 +28,7 @@ SECTIONS: dict[str, Callable[[Period], Report]] = {
     "health": health.measure,
     "reviews": reviews.measure,
     "reviewers": reviewers.measure,
+    "bots": bots.measure,
     "lessons": lessons.measure,
     "trust": trust.measure,
 }

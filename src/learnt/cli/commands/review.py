@@ -19,6 +19,7 @@ from learnt.review.ledger import Ledger
 from learnt.review.outcome import SHOWN_FROM, Outcome
 from learnt.safety.redaction import redact
 from learnt.store.reviews import LEVELS, Action, Finding
+from learnt.triage.step import bots_pass
 
 _KEYS = "[f]ix  [s]kip  [d]efer  [n]ot a bug  [l]eave open"
 _CHOICES: dict[str, Action] = {"s": "skipped", "d": "deferred", "n": "false-positive"}
@@ -35,6 +36,7 @@ _format_option = click.option(
 @click.option("--all-specialists", is_flag=True, help="Run every one, whatever the scope.")
 @click.option("--plan", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Audit this plan.")
 @click.option("--fresh", is_flag=True, help="Read everything again, not only what has changed.")
+@click.option("--no-triage", is_flag=True, help="Leave out the review bots' comments on the pull request.")
 @click.option("--fix", is_flag=True, help="Apply mechanical fixes if the tests pass, and ask about the rest.")
 @click.option("--dry-run", is_flag=True, help="With --fix, only say what would be fixed.")
 @click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS")
@@ -45,6 +47,7 @@ def review(
     context: click.Context,
     /,
     plan: Path | None,
+    no_triage: bool,
     fix: bool,
     dry_run: bool,
     max_cost: float | None,
@@ -65,7 +68,9 @@ def review(
     memory, form = here(), "json" if as_json else form
     warn(memory.config.warnings)
     batch = _batch(memory, max_cost)
-    outcome = reviewing.review(memory, batch, reviewing.Options(plan=items, **options))
+    outcome = reviewing.review(
+        memory, batch, reviewing.Options(plan=items, guest=None if no_triage else bots_pass, **options)
+    )
     fixes = []
     if fix:
         chosen = [each for each in outcome.findings if each.mechanical and each.confidence >= SHOWN_FROM]

@@ -78,14 +78,14 @@ def is_greptile_history(document: Document) -> bool:
 
 
 def read_greptile_history(document: Document) -> Findings:
-    tally = Tally("Greptile verdicts")
+    history = History("triage", document)
     for number, line in enumerate(document.text.split("\n"), start=1):
         cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
         is_layout = line.startswith("#") or cells[0].lower() == "date" or not cells[0].strip("-: ")
         if is_layout:
             continue
         if len(cells) >= len(_TRIAGE_COLUMNS):
-            yield tally.record("|".join(cells))
+            yield history.record("|".join(cells))
         else:
             yield Problem(document.path, number, f"The line is not {' | '.join(_TRIAGE_COLUMNS)}.")
 

@@ -1,0 +1,69 @@
+"""What git says about a remark: which commits came after it, touch its place, and have been pushed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from learnt.base import commits, git
+from learnt.forge.things import Comment, PullRequest
+from learnt.review import diff as diffs
+from learnt.review.diff import Diff, FileChange
+from learnt.store import layout
+
+AROUND = 10  # lines
+_MOST_COMMITS = 30
+_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
+
+
+def is_checked_out(root: Path, branch: str, pull: PullRequest) -> bool:
+    return branch == pull.branch or (bool(pull.head) and commits.resolve(root) == pull.head)
+
+
+def is_pushed(root: Path, commit: str, pull: PullRequest) -> bool:
+    """A head that this clone lacks proves nothing."""
+    is_known = _COMMIT_ID.fullmatch(pull.head) and _COMMIT_ID.fullmatch(commit)
+    return bool(is_known) and git.run(root, "merge-base", "--is-ancestor", commit, pull.head).returncode == 0
+
+
+def commits_after(diff: Diff, comment: Comment) -> dict[str, str]:
+    """Ids and subjects, newest first. A rebase renames the commits that the bot saw, but keeps their dates."""
+    is_seen = bool(_COMMIT_ID.fullmatch(comment.commit)) and _is_ancestor(diff.root, comment.commit)
+    found = commits.read(diff.root, _MOST_COMMITS, base=comment.commit if is_seen else diff.base)
+    return {each.id: each.subject for each in found if is_seen or each.authored > comment.created}
+
+
+def touches(diff: Diff, commit: str, path: str, line: int | None) -> bool:
+    """Whether the commit changed the lines that are now around there, or without a line, the file."""
+    length = (diffs.text_at(diff.root, "HEAD", path) or "").count("\n")
+    if not (line and length):
+        return any(path in (file.path, file.old_path) for file in changes_of(diff.root, commit))
+    span = f"-L{max(1, min(line, length) - AROUND)},{min(length, line + AROUND)}:{path}"
+    return (
+        commit in git.ask(diff.root, "log", "--no-patch", "--format=%H", span, f"{diff.base}..HEAD").split()
+    )
+
+
+def changes_of(root: Path, commit: str) -> tuple[FileChange, ...]:
+    return diffs.between(root, commits.resolve(root, f"{commit}^") or git.empty_tree(root), commit)
+
+
+def fingerprints(changes: Iterable[FileChange]) -> Iterator[str]:
+    """Of the changed lines, by which a fix is known again once the user has committed it."""
+    for file in changes:
+        lines = (line for hunk in file.hunks for line in hunk if line.sign != " " and line.text.strip())
+        yield from (
+            layout.digest(f"{file.path} {line.sign}{''.join(line.text.split())}", 4) for line in lines
+        )
+
+
+def commit_with(diff: Diff, fix: Iterable[str]) -> str:
+    """The branch's latest commit that holds most of a fix's lines."""
+    wanted = set(fix)
+    for commit in commits.read(diff.root, _MOST_COMMITS, base=diff.base) if wanted else ():
+        if 2 * len(wanted.intersection(fingerprints(changes_of(diff.root, commit.id)))) > len(wanted):
+            return commit.id
+    return ""
+
+
+def _is_ancestor(root: Path, commit: str) -> bool:
+    return git.run(root, "merge-base", "--is-ancestor", commit, "HEAD").returncode == 0

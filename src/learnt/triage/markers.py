@@ -1,0 +1,39 @@
+"""How learnt knows its own replies again: top-level comments have no threads, so each names its target."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from learnt.forge.things import Comment
+from learnt.store.triage import Result
+
+OPENINGS: dict[Result, str] = {
+    "fix": "**Fixed**",
+    "already-fixed": "**Already fixed**",
+    "fp": "**Not a bug.**",
+}
+_MARKER = re.compile(r"<!-- learnt:triage ([\w.-]+) ([0-9a-f]*) ?-->\s*\Z")
+
+
+@dataclass(frozen=True)
+class Answer:
+    comment: Comment
+    result: Result
+    target: str  # a remark's id; empty for a reply that gstack or the user wrote
+    commit: str
+
+
+def marker(remark_id: str, commit: str) -> str:
+    return f"<!-- learnt:triage {remark_id} {commit} -->"
+
+
+def answers_in(comments: Sequence[Comment]) -> list[Answer]:
+    """Only the signed-in user's: anyone can type a marker."""
+    answers = []
+    for comment in (each for each in comments if each.is_mine):
+        text = comment.body.raw.lstrip()
+        found = _MARKER.search(text[-200:])
+        for result, opening in OPENINGS.items():
+            if text.startswith(opening):
+                answers.append(Answer(comment, result, found[1] if found else "", found[2] if found else ""))
+    return answers

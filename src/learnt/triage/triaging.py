@@ -1,0 +1,165 @@
+"""One pull request's triage: fetch, suppress and classify; then fix, dismiss or reply as the user chooses."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from learnt.agents.headless import backends
+from learnt.agents.headless.batch import Batch, OnProgress
+from learnt.agents.headless.request import RunError
+from learnt.base import git, snapshots
+from learnt.base.errors import LearntError
+from learnt.base.files import write_atomically
+from learnt.forge.github import GitHub
+from learnt.lessons.memory import Memory
+from learnt.review import diff as diffs
+from learnt.review import fixing
+from learnt.review.ledger import Ledger
+from learnt.store import layout, lines
+from learnt.triage import classifying, evidence, gathering
+from learnt.triage.gathering import Remark
+from learnt.triage.remembering import Records
+from learnt.triage.verdicts import RESULTS, Item, Tag, Verdict
+
+_TAGS: dict[str, Tag] = {result: tag for tag, result in RESULTS.items()}
+
+
+class Triage:
+    """Making one fetches the comments, and raises ForgeError if that cannot be done."""
+
+    def __init__(self, memory: Memory, batch: Batch, name: str = "", *, humans: bool = False) -> None:
+        self.memory = memory
+        self._batch = batch
+        root = memory.project.root
+        self.github = GitHub(root)
+        self.pull = self.github.pull_request(name)
+        comments = self.github.comments(self.pull)
+        self.remarks = gathering.remarks(comments, humans=humans)
+        self.notes = [*self.github.warnings]
+        self.notes += (f"{bot} left a notice, which is no review." for bot in gathering.notices(comments))
+        bases = (f"origin/{self.pull.base_branch}", self.pull.base_branch)
+        self.diff = diffs.read(
+            root,
+            next(
+                (each for each in bases if git.ask(root, "merge-base", "--end-of-options", each, "HEAD")),
+                None,
+            ),
+        )
+        self.records = Records(memory, self.pull)
+        self.items: list[Item] = []
+
+    def classify(self, *, fresh: bool = False, keep: bool = True) -> None:
+        remembered = {} if fresh else self._remembered()
+        shown = [each for each in self.remarks if each.is_open or self._is_owed_a_reply(each)]
+        settled = {each.id: self._settled(each, remembered.get(each.id)) for each in shown}
+        waiting = [each for each in shown if settled[each.id] is None]
+        judged = dict(zip((each.id for each in waiting), self._judged(waiting), strict=True))
+        self.items = [Item(each, settled[each.id] or judged[each.id], self._reply_to(each)) for each in shown]
+        if not keep:
+            return
+        new = [item for item in self.items if item.remark.id in judged and item.verdict.tag in RESULTS]
+        for item in new:
+            self.records.keep(item)
+        self.records.propose_lessons(new)
+        if new:
+            self._remember(remembered | {item.remark.id: item.verdict for item in new})
+
+    def item(self, name: str) -> Item:
+        for item in self.items:
+            if item.remark.id == name:
+                return item
+        raise LearntError(f"No open comment has the id {name!r}", "See `learnt triage`.")
+
+    def fix(self, items: Sequence[Item], on_progress: OnProgress) -> None:
+        """The user commits. A later run knows that commit by the lines of the fix."""
+        root = self.diff.root
+        for item in items:
+            if not item.verdict.finding:
+                item.note = "not fixed: only a valid comment can be"
+                continue
+            before = snapshots.tree(root)
+            [result] = fixing.fix(self.memory, root, [item.verdict.finding], self._batch, on_progress)
+            item.note = "fixed; commit and push, then reply" if result.kept else f"not fixed: {result.reason}"
+            if result.kept:
+                item.verdict = replace(item.verdict, tag="fixed")
+                self.records.keep(
+                    item, fix=tuple(evidence.fingerprints(diffs.between(root, before, snapshots.tree(root))))
+                )
+
+    def defer(self, item: Item) -> None:
+        if not item.verdict.finding:
+            raise LearntError(
+                f"{item.remark.id} is {item.verdict.tag}, and only a valid comment can be deferred"
+            )
+        Ledger(self.memory.project).decide(
+            [item.verdict.finding], "deferred", self.diff.branch, item.remark.comment.url
+        )
+        item.note = "deferred"
+
+    def dismiss(self, item: Item) -> None:
+        self.records.keep(item, type="fp", confirmed=True)
+        item.note = "dismissed; such comments are suppressed from now on"
+        if item.verdict.tag != "false-positive":  # that one has the evidence for a reply
+            item.verdict = self.records.suppression(item.remark) or item.verdict
+
+    def _settled(self, remark: Remark, remembered: Verdict | None) -> Verdict | None:
+        """Whatever needs no model."""
+        entry = self.records.of(remark)
+        if answer := remark.answer:
+            return Verdict(tag=_TAGS[answer.result], why=entry.why if entry else "", commit=answer.commit)
+        if entry and entry.type == "fix":
+            commit = evidence.commit_with(self.diff, entry.fix)
+            uncommitted = evidence.fingerprints(diffs.between(self.diff.root, self.diff.head, self.diff.tree))
+            if commit or not set(entry.fix).isdisjoint(uncommitted):
+                return Verdict(tag="fixed", why=entry.why, commit=commit, rank=entry.rank)
+        if remembered and remembered.tag == "false-positive" and entry and entry.confirmed:
+            return remembered
+        return self.records.suppression(remark) or remembered
+
+    def _is_owed_a_reply(self, remark: Remark) -> bool:
+        """Pushing a fix outdates its comment."""
+        entry = self.records.of(remark)
+        is_waiting = not (remark.comment.is_resolved or self._reply_to(remark))
+        return bool(
+            is_waiting and entry and entry.type == "fix" and evidence.commit_with(self.diff, entry.fix)
+        )
+
+    def _reply_to(self, remark: Remark) -> str:
+        entry = self.records.of(remark)
+        return remark.answer.comment.url if remark.answer else entry.reply if entry else ""
+
+    def _judged(self, remarks: list[Remark]) -> list[Verdict]:
+        obstacle = self._obstacle() if remarks else ""
+        if obstacle or not remarks:
+            self.notes += [f"Comments were not classified. {obstacle}"] if obstacle else []
+            return [Verdict(tag="unclassified")] * len(remarks)
+        return classifying.classify(self.memory, self._batch, self.diff, remarks)
+
+    def _obstacle(self) -> str:
+        if not evidence.is_checked_out(self.diff.root, self.diff.branch, self.pull):
+            return f"Their code is not checked out. Run `gh pr checkout {self.pull.number}`."
+        try:
+            backends.choose(self._batch.model)
+        except RunError as error:
+            return str(error)
+        return ""
+
+    def _remembered(self) -> dict[str, Verdict]:
+        """So that `--reply` posts what the user has just read, and nothing is paid for twice."""
+        try:
+            state, verdicts = msgspec.json.decode(
+                self._cache.read_bytes(), type=tuple[str, dict[str, Verdict]]
+            )
+        except (FileNotFoundError, msgspec.DecodeError):
+            return {}
+        return verdicts if state == self.diff.head + self.diff.tree else {}
+
+    def _remember(self, verdicts: dict[str, Verdict]) -> None:
+        lines.make_folder(self._cache.parent)
+        write_atomically(self._cache, msgspec.json.encode((self.diff.head + self.diff.tree, verdicts)))
+
+    @property
+    def _cache(self) -> Path:
+        return self.memory.project.folder / layout.VERDICTS / f"{layout.digest(self.pull.url)}.json"
