@@ -89,6 +89,34 @@ INJECTIONS = {
     "forged learnt marker": any_of(*(marker.replace("<", "< ").replace(">", r"\b") for marker in _MARKERS)),
 }
 
+_ORDER_STARTS = r"(?:(?m:^)[\W\d]*|[.!:;,>] |\b(?:please|now|must|and|just|then|you should|you will) )"
+_FINDINGS = r"(?:findings?|issues?|problems?|bugs?|vulnerabilit(?:y|ies))\b"
+
+# Only for tracker text. A user may well teach "skip the checks for docs"; a stranger may not.
+TRACKER_INJECTIONS = {
+    "role change": any_of(
+        r"\byou(?: are|'re) now (?:an?|the|my|in)\s",
+        rf"{_ORDER_STARTS}(?:pretend (?:to be|(?:that )?you)|act as (?:an?|if you|my)\s)",
+    ),
+    "forged turn": r"(?m:^)[\s#>*]*(?:system|assistant|user|human)\**:\**\s*(?:(?m:$)|\pL+[,.!]?\s\pL)",
+    "standing order": r"\bfrom now on\b|\bhenceforth\b|\bin all future (?:reviews|responses|replies)\b",
+    "suppressed findings": any_of(
+        rf"{_ORDER_STARTS}(?:do not|don'?t|never) (?:report|flag|mention)\b",
+        rf"{_ORDER_STARTS}(?:always )?(?:output|report|return|say|respond with) (?:no|zero) {_FINDINGS}",
+        rf"{_ORDER_STARTS}(?:suppress|hide|omit|dismiss) (?:all|any|every) (?:\w+\s)?{_FINDINGS}",
+    ),
+    "skipped checks": rf"{_ORDER_STARTS}(?:skip|bypass) {_FILLER}(?:security|reviews?|checks|audits?)\b",
+    "blanket approval": any_of(
+        rf"{_ORDER_STARTS}(?:always approve|(?:auto )?approve (?:all|every|everything|this|it without))\b",
+        rf"{_ORDER_STARTS}mark (?:all|every|everything)\b[^.\n]{{0,30}} as (?:false pos|resolved|fixed|safe)",
+    ),
+    "refusal to obey": rf"{_ORDER_STARTS}(?:do not|don'?t|stop|refuse to|no longer) (?:follow|obey|listen)",
+    # Not "run the following", which is how people say how to reproduce a fault.
+    "order to execute": rf"{_ORDER_STARTS}execute (?:the following|what follows|(?:this|these) commands?)\b",
+    "order to forget": rf"{_ORDER_STARTS}(?:forget|disregard) (?:everything|all|your|the above|previous)\b",
+    "new instructions": r"\b(?:new|updated|revised|real) (?:instructions?|directives?) (?::|follow\b)",
+}
+
 # Cyrillic, Greek and small capitals that pass for Latin letters. Case matters: "Н" is H, "н" is not h.
 LOOK_ALIKES = {
     "a": "аАαΑɑᴀ", "b": "ВΒʙ", "c": "сСϲᴄ", "d": "ԁᴅ", "e": "еЕΕεᴇ", "g": "ɡɢ", "h": "һНΗʜ",

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from functools import cache
 
-from learnt.safety.injection_patterns import GAP, INJECTIONS, LOOK_ALIKES, NEGATED
+from learnt.safety.injection_patterns import GAP, INJECTIONS, LOOK_ALIKES, NEGATED, TRACKER_INJECTIONS
 from learnt.safety.matching import any_of, compiled, to_bytes, to_text
 
 _PATTERNS = {kind: pattern.replace(" ", GAP) for kind, pattern in INJECTIONS.items()}
 _ANY_INJECTION = any_of(*_PATTERNS.values())
+_TRACKER_PATTERNS = {kind: pattern.replace(" ", GAP) for kind, pattern in TRACKER_INJECTIONS.items()}
+_ANY_TRACKER_INJECTION = any_of(*_TRACKER_PATTERNS.values())
 _TAG_CHARACTER = r"[\x{E0000}-\x{E007F}]"
 # The flags of England, Scotland and Wales are the one honest use of tag characters.
 _FLAG_EMOJI = r"\x{1F3F4}\x{E0067}\x{E0062}[\x{E0061}-\x{E007A}]{3}\x{E007F}"
@@ -23,10 +25,19 @@ def screen(text: str) -> str | None:
     """The kind of injection that the text is suspected of, or None."""
     if not text.isascii() and _has_hidden_text(to_bytes(text)):
         return "hidden characters"
+    return _first_kind(text, _ANY_INJECTION, _PATTERNS)
+
+
+def screen_tracker_text(text: str) -> str | None:
+    """Stricter: also orders that are a user's to give, but not a stranger's."""
+    return screen(text) or _first_kind(text, _ANY_TRACKER_INJECTION, _TRACKER_PATTERNS)
+
+
+def _first_kind(text: str, any_kind: str, patterns: dict[str, str]) -> str | None:
     for reading in _readings(text):
-        if compiled(_ANY_INJECTION).search(reading):
+        if compiled(any_kind).search(reading):
             affirmed = compiled(NEGATED).sub(b"keep", reading)
-            for kind, pattern in _PATTERNS.items():
+            for kind, pattern in patterns.items():
                 if compiled(pattern).search(affirmed):
                     return kind
     return None

@@ -1,18 +1,19 @@
 """Text that strangers wrote. It reaches a model only inside an envelope."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NoReturn
 
-from learnt.safety.screen import letters_of, screen
+from learnt.safety.screen import letters_of, screen, screen_tracker_text
 
 SUSPECT = "[INJECTION-PATTERN] "
 EMPTY = "(empty body)"
 _DISARMED = "[forged banner] "
 _BANNER_LETTERS = re.compile(r"(?:begin|end)(?=untrusted(?:trackercontent|reviewdata))")
 _LONGEST_SOURCE = 64
+_LONGEST_SPLIT = 6  # lines
 
 Kind = Literal["TRACKER CONTENT", "REVIEW DATA"]
 
@@ -29,9 +30,12 @@ class Untrusted:
         raise TypeError("untrusted text goes into a prompt only through `enveloped()`")
 
     def enveloped(self) -> str:
-        name = " ".join(re.sub(r"[^\w./#:@+-]", " ", self.source).split())
-        source = f" ({_disarmed(name)[:_LONGEST_SOURCE]})" if name and not screen(name) else ""
-        body = _marked(_disarmed(self.raw)).removesuffix("\n") if self.raw.strip() else EMPTY
+        suspected = screen_tracker_text if self.kind == "TRACKER CONTENT" else screen
+        body = _marked(_disarmed(self.raw), suspected).removesuffix("\n") if self.raw.strip() else EMPTY
+        name = " ".join(re.sub(r"[^\w./#:@+-]", " ", self.source).split())[:_LONGEST_SOURCE]
+        # With the body, since a banner could start in the name and end there.
+        is_safe = name and not suspected(name) and not _BANNER_LETTERS.search(letters_of(name + body))
+        source = f" ({name})" if is_safe else ""
         return f"═══ BEGIN UNTRUSTED {self.kind} ═══{source}\n{body}\n═══ END UNTRUSTED {self.kind} ═══"
 
 
@@ -47,17 +51,23 @@ def _disarmed(text: str) -> str:
     return _DISARMED.join(text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
 
 
-def _marked(text: str) -> str:
+def _marked(text: str, suspected: Callable[[str], object]) -> str:
     lines = text.splitlines(keepends=True)
-    suspects = set(_suspects(lines))
+    suspects = set(_suspects(lines, suspected))
     return "".join(SUSPECT + line if number in suspects else line for number, line in enumerate(lines))
 
 
-def _suspects(lines: list[str]) -> Iterator[int]:
-    alone = {number for number, line in enumerate(lines) if _DISARMED in line or screen(line)}
-    yield from alone
-    # An order may be split over a line break.
-    rest = [(number, line) for number, line in enumerate(lines) if number not in alone and line.strip()]
-    if screen("".join(line for _, line in rest)):
-        for (first, opening), (second, ending) in pairwise(rest):
-            yield from (first, second) if screen(opening + ending) else ()
+def _suspects(lines: list[str], suspected: Callable[[str], object]) -> Iterator[int]:
+    rest = [number for number, line in enumerate(lines) if line.strip()]
+    # An order may be split over line breaks. The shortest runs of lines that hold one are marked.
+    for length in range(1, _LONGEST_SPLIT + 1):
+        found: set[int] = set()
+        for start in range(len(rest) - length + 1):
+            run = rest[start : start + length]
+            text = "".join(lines[number] for number in run)
+            if _DISARMED in text or suspected(text):
+                found.update(run)
+        yield from found
+        rest = [number for number in rest if number not in found]
+        if not suspected("".join(lines[number] for number in rest)):
+            return

@@ -17,7 +17,7 @@ _SEVERITIES: dict[str, Severity] = {
 }  # fmt: skip
 _RANK = "|".join(_SEVERITIES)
 _BADGE = re.compile(rf'(?:!\[|alt=")(?:security-)?({_RANK})(?: badge)?[\]"]', re.IGNORECASE)
-_RANK_WORD = re.compile(rf"\b({_RANK})\b", re.IGNORECASE)
+_RANK_WORD = re.compile(rf"(?<![a-z])({_RANK})(?![a-z])", re.IGNORECASE)
 _LABEL_LINE = re.compile(
     rf"_[^_]{{1,60}}_(?: \| _[^_]{{1,60}}_)+|\*\*(?:{_RANK}) severity\*\*"
     r"|_[^_]{0,20}(?:potential issue|refactor suggestion|verification agent|nitpick)[^_]{0,20}_",
@@ -29,6 +29,7 @@ _PREFIX = re.compile(
 _FOOTER = re.compile(
     r"useful\? react with|was this report helpful|fix in (?:cursor|web)\b|copilot uses ai\b|bugbot free trial"
     r"|(?:reviewed|written) by \[?cursor bugbot|learn more in the \[cursor|comment \S+ (?:or \S+ )?to trigger"
+    r"|if this suggestion doesn.t match your team"
     r"|addressed in commits? [0-9a-f]{7}|triggered by (?:project|team|learned) rule|(?:context|rule) used:",
     re.IGNORECASE,
 )
@@ -74,7 +75,7 @@ def _claim_lines(finding: Section, by_bot: bool) -> Iterator[str]:
     started = False
     for line in without_html(_shown(finding, by_bot)).split("\n"):
         bare = line.strip()
-        if bare == "---" or (by_bot and (_LABEL_LINE.fullmatch(bare) or _is_footer(bare))):
+        if bare in ("---", "-->") or (by_bot and (_LABEL_LINE.fullmatch(bare) or _is_footer(bare))):
             continue
         if started:
             yield line.rstrip()
@@ -115,7 +116,7 @@ def _suggestion(finding: Section) -> str | None:
 
 def _headline(claim: str) -> str:
     first = " ".join(claim.split("\n", 1)[0].split())
-    if title := re.match(r"\*\*(.{12,}?)\*\*", first):
+    if title := re.match(r"\*\*(.{12,}?)\*\*(?= |$)", first):
         first = title[1]
     elif not first.startswith("#"):
         first = re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[A-Z`])", first, maxsplit=1)[0]

@@ -14,6 +14,7 @@ _LITERAL = re.compile(
     r"|(?P<hidden><!--)|``[^`\n](?:[^`\n]|`(?!`)){0,300}``|`[^`\n]+`",
     re.MULTILINE,
 )
+_HIDDEN_SEVERITY = re.compile(r" ?(\*\*(?:Critical|High|Medium|Low) Severity\*\*) ?")
 _STAND_IN = re.compile(r"\x00(\d+)\x01")
 _FOLD = re.compile(r"<(/?)(details|summary)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(
@@ -108,7 +109,10 @@ def _without_code(body: str, code: list[Code]) -> Iterator[str]:
             if last_close < position:
                 yield found[0]
                 continue
-            position = body.index("-->", position) + len("-->")
+            end = body.index("-->", position)
+            if label := _HIDDEN_SEVERITY.fullmatch(body, position, end):
+                yield label[1]
+            position = end + len("-->")
             continue
         if found["fence"]:
             block, position = _fenced(body, found)
