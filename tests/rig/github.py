@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.rfile.readline()
         return b"".join(chunks)
 
-    do_GET = do_POST = do_PATCH = answer
+    do_GET = do_POST = do_PATCH = answer  # noqa: N815
 
 
 class MockGitHub(State):
@@ -91,8 +91,17 @@ class MockGitHub(State):
         sandbox.environment["PATH"] += f"{os.pathsep}{Path(shutil.which('gh')).parent}"
 
     def fail(
-        self, method, path, status, *, times=float("inf"), retry_after=None, headers=None, message="", applied=False
-    ):  # fmt: skip
+        self,
+        method,
+        path,
+        status,
+        *,
+        times=float("inf"),
+        retry_after=None,
+        headers=None,
+        message="",
+        applied=False,
+    ):
         """`path` is a pattern to search for. With `applied`, the request takes effect before it fails."""
         headers = (headers or {}) | ({} if retry_after is None else {"Retry-After": retry_after})
         answer = (status, {"message": message or _MESSAGES.get(status, "Server Error")}, headers)

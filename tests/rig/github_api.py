@@ -16,7 +16,7 @@ _REPOSITORY = {
 }
 
 
-class Refused(Exception):
+class GraphqlError(Exception):
     """GraphQL reports it with status 200."""
 
 
@@ -65,7 +65,7 @@ def operation(body):
 def graphql(state, body):
     try:
         return 200, {"data": _data(state, operation(body), body.get("variables") or {})}, {}
-    except Refused as refusal:
+    except GraphqlError as refusal:
         return 200, {"data": None, "errors": [{"message": str(refusal)}]}, {}
 
 
@@ -94,13 +94,13 @@ def _data(state, name, given):
             pull, first = _thread(state, given)
             pull.threads[first]["isResolved"] = True
             return {"resolveReviewThread": {"thread": {"isResolved": True}}}
-    raise Refused(f"the mock does not know {name}")
+    raise GraphqlError(f"the mock does not know {name}")
 
 
 def _pull(state, given):
     number = given.get("number") or given["pr_number"]
     if not (pull := state.pull(number)):
-        raise Refused(f"Could not resolve to a PullRequest with the number of {number}.")
+        raise GraphqlError(f"Could not resolve to a PullRequest with the number of {number}.")
     return pull
 
 
@@ -109,7 +109,7 @@ def _thread(state, given):
         for first, thread in pull.threads.items():
             if thread["id"] == given["thread"]:
                 return pull, first
-    raise Refused("Could not resolve to a node with that global id.")
+    raise GraphqlError("Could not resolve to a node with that global id.")
 
 
 def _comments(pull, first, after=None):
@@ -135,9 +135,9 @@ def _created(state, given):
         (pull.fork, pull.branch, pull.base, pull.state) == (fork, branch, base, "OPEN")
         for pull in state.pulls
     ):
-        raise Refused(f"A pull request already exists for {fork or 'acme'}:{branch}.")
+        raise GraphqlError(f"A pull request already exists for {fork or 'acme'}:{branch}.")
     if state.bare and not fork and state.tip(branch) in ("f" * 40, state.tip(base)):
-        raise Refused(f"No commits between {base} and {branch}")
+        raise GraphqlError(f"No commits between {base} and {branch}")
     return state.add_pull(branch, title=given["title"], body=given.get("body", ""), base=base, fork=fork)
 
 

@@ -18,9 +18,23 @@ def stamp(moment):
 
 class Pull:
     def __init__(
-        self, github, branch, head=None, *, title="A change", body="", base="main", state="OPEN", author=VIEWER,
-        fork="", draft=False, ci=None, review=None, mergeable="MERGEABLE", idle_days=0,
-    ):  # fmt: skip
+        self,
+        github,
+        branch,
+        head=None,
+        *,
+        title="A change",
+        body="",
+        base="main",
+        state="OPEN",
+        author=VIEWER,
+        fork="",
+        draft=False,
+        ci=None,
+        review=None,
+        mergeable="MERGEABLE",
+        idle_days=0,
+    ):
         self.github, self.branch, self._head, self.base = github, branch, head, base
         self.title, self.body, self.state, self.author, self.fork = title, body, state, author, fork
         self.draft, self.ci, self.review, self.mergeable = draft, ci, review, mergeable
@@ -39,8 +53,17 @@ class Pull:
         self._head = commit
 
     def add_comment(
-        self, body, author=BOT, *, path="app.py", line=1, commit=None, reply_to=None, outdated=False, resolved=False
-    ):  # fmt: skip
+        self,
+        body,
+        author=BOT,
+        *,
+        path="app.py",
+        line=1,
+        commit=None,
+        reply_to=None,
+        outdated=False,
+        resolved=False,
+    ):
         """`reply_to` is a comment or its id. With `line=None` it is about the whole file."""
         row = self._row(body, author, "discussion_r")
         if reply_to:
@@ -147,7 +170,7 @@ class State:
         return next((pull for pull in self.pulls if pull.number == int(number)), None)
 
     def back(self, repo):
-        """Give `repo` an origin that can be pushed to. A pull request's head is then its branch's tip there."""
+        """Give `repo` an origin to push to. A pull request's head is then its branch's tip there."""
         self.bare = repo.parent / "origin.git"
         git(repo, "clone", "--quiet", "--bare", repo, self.bare)
         git(repo, "remote", "add", "origin", f"https://github.com/{REPOSITORY}.git")
