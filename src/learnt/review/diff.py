@@ -85,6 +85,11 @@ def text_at(root: Path, revision: str, path: str) -> str | None:
     return _decoded(git.output(root, "cat-file", "blob", f"{revision}:{path}"))
 
 
+def hunks_of(patch: str) -> tuple[tuple[Line, ...], ...]:
+    """One file's patch, with or without its header."""
+    return tuple(_hunks(f"\n{patch}"))
+
+
 def _changes(root: Path, listing: bytes, patches: Iterator[bytes]) -> Iterator[FileChange]:
     fields = iter(listing.split(b"\0") if listing else ())
     for summary in fields:

@@ -25,7 +25,7 @@ def find(diff: Diff) -> set[str]:
 
     named = {file.path for file in files if is_known(file.path) and is_known(file.old_path)}
     edited = [file for file in files if file.status == "M" and file.path not in named]
-    marked = [file for file in edited if _has_mark(_header(diff.root / file.path))]
+    marked = [file for file in edited if file.old_blob and _has_mark(_header(diff.root / file.path))]
     return named | set(_marked_before(diff.root, marked))
 
 
