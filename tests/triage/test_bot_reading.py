@@ -48,6 +48,7 @@ def test_a_bot_is_known_by_login_and_type():
 )
 def test_a_line_comment_is_stripped(author, body, severity, line_end):
     body += "\n\n```suggestion\n    <b>tax</b> <!-- kept -->\n```\n\nUseful? React with a thumb."
+    body += "\n\n> Committable suggestion skipped: too far."
     [point] = read(comment(author, body.replace("\n", line_end))).points
     assert point.headline.raw == TITLE
     assert point.claim.raw.replace("**", "").removeprefix("### ") == f"{TITLE}\n\n{WHY}"

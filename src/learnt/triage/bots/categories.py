@@ -17,7 +17,8 @@ _WORDS: dict[Category, str] = {
     r"|(?:broad|generic) `?except|silently (?:fail|ignor)|unchecked (?:error|return)",
     "type-safety": r"type.(?:safe|hint|annotation|assertion|mismatch|check|guard)|unsafe cast|as any\b|mypy",
     "performance": r"performance|n\+1|inefficien|quadratic|memory leak|slow|expensive|re-?render|latency",
-    "style": r"style\b|typo|spelling|misspel|naming|renam|readab|formatting|indentation|unused|not used|dead code|lint"
+    "style": r"style\b|typo|spelling|misspel|naming|renam|readab|formatting|indentation|unused"
+    r"|not used|dead code|lint"
     r"|docstring|whitespace|magic (?:number|string)|duplicat\w+ (?:code|logic)|grammar|pep ?8"
     r"|redundant|clarity",
     "correctness": r"bug\b|incorrect|wrong|logic\b|off.by.one|break|broken|fail|crash|mismatch"

@@ -29,7 +29,7 @@ _PREFIX = re.compile(
 _FOOTER = re.compile(
     r"useful\? react with|was this report helpful|fix in (?:cursor|web)\b|copilot uses ai\b|bugbot free trial"
     r"|(?:reviewed|written) by \[?cursor bugbot|learn more in the \[cursor|comment \S+ (?:or \S+ )?to trigger"
-    r"|if this suggestion doesn.t match your team"
+    r"|if this suggestion doesn.t match your team|committable suggestion skipped"
     r"|addressed in commits? [0-9a-f]{7}|triggered by (?:project|team|learned) rule|(?:context|rule) used:",
     re.IGNORECASE,
 )

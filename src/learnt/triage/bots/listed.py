@@ -14,7 +14,7 @@ _FOLDED_FINDINGS = re.compile(
 )
 _GREPTILE_EXTRAS = re.compile(r"additional comments \(", re.IGNORECASE)
 _PLACE = re.compile(
-    r"(?:\d{1,3}\. )?(?:Line range hint )?(?P<code>\x00\d+\x01)(?::\s|:$|, line [^\n]{0,400}?(?:\)|$))"
+    r"(?:\d{1,3}\. )?(?:Line range hint )?(?P<code>\x00\d+\x01)(?::\s|:$|, line \d.*)"
     r"|\*\*[^*\s]{1,300}:\d+\*\*$"
 )
 _BUG = re.compile(r"[#* ]{0,6}Bug: ")
