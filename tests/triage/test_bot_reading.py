@@ -70,6 +70,7 @@ def test_a_review_gives_its_own_findings_but_no_repeats_or_praise():
         ("Sort these.", "low", ""),
         ("Drop that.", "low", ""),
     ]
+    assert [point.has_suggestion for point in points] == [True, False, False]
 
 
 @pytest.mark.parametrize(

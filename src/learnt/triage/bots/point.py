@@ -18,6 +18,10 @@ class Point:
     severity: Severity | None  # as the reviewer labelled it
     category: Category
 
+    @property
+    def has_suggestion(self) -> bool:
+        return self.suggestion != Untrusted("", self.suggestion.source)
+
 
 @dataclass(frozen=True)
 class Reading:
