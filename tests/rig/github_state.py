@@ -1,6 +1,7 @@
 """What the mock GitHub holds, shaped as the API gives it, with builders for tests."""
 
 import itertools
+import shlex
 from datetime import UTC, datetime, timedelta
 
 from tests.support.repositories import git
@@ -174,11 +175,11 @@ class State:
         self.bare = repo.parent / "origin.git"
         git(repo, "clone", "--quiet", "--bare", repo, self.bare)
         git(repo, "remote", "add", "origin", f"https://github.com/{REPOSITORY}.git")
-        git(repo, "config", f"url.{self.bare}.insteadOf", f"https://github.com/{REPOSITORY}.git")
+        # gh must see GitHub's address, which `insteadOf` would hide. A helper changes only the transport.
+        command = shlex.quote("git %s " + str(self.bare).replace("%", "%%").replace(" ", "% "))
+        git(repo, "config", "alias.remote-mock", f"!git remote-ext origin {command} #")
+        git(repo, "config", "remote.origin.vcs", "mock")
         git(repo, "fetch", "--quiet", "origin")
-        # gh wants one remote that still leads to GitHub after rewriting. Nothing fetches from it.
-        git(repo, "remote", "add", "web", f"https://github.com/{REPOSITORY}")
-        git(repo, "config", "remote.web.skipFetchAll", "true")
         return self.bare
 
     def tip(self, branch):
