@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.rig.github import github  # noqa: F401 (a fixture)
 from tests.rig.model import ScriptedModel
 from tests.support.driver import Learnt
 from tests.support.repositories import make_repository

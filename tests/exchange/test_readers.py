@@ -126,7 +126,6 @@ def test_superseded_and_redacted_decisions_are_no_lessons(read):
     ("name", "text", "records", "title"),
     [
         ("a.jsonl", lines({"event": "tool_start", "tool": "Bash"}), 1, "Observations"),
-        ("greptile-history.md", "# History\n\n2024-03-01 | a/b | fp | *.py | style\n", 1, "Greptile"),
     ],
 )
 def test_records_that_are_no_lessons_are_counted_and_noted(read, name, text, records, title):

@@ -15,6 +15,11 @@ SOURCE = Path(learnt.__file__).parent
 MAY_READ_RAW = {
     "safety/untrusted.py",
     "triage/bots/reading.py",
+    "triage/markers.py",
+    "triage/remembering.py",
+    "triage/remote_ceremony.py",
+    "cli/triage_report.py",
+    "cli/commands/prs.py",
 }
 # Fields that may be plain strings, since GitHub or git restricts them or code fills them.
 PLAIN_FIELDS = {

@@ -26,7 +26,7 @@ def is_pushed(root: Path, commit: str, pull: PullRequest) -> bool:
 
 
 def commits_after(diff: Diff, comment: Comment) -> dict[str, str]:
-    """Ids and subjects, newest first. A rebase renames the commits that the bot saw, but keeps their dates."""
+    """Ids and subjects, newest first. A rebase renames the commits that the bot saw, but keeps dates."""
     is_seen = bool(_COMMIT_ID.fullmatch(comment.commit)) and _is_ancestor(diff.root, comment.commit)
     found = commits.read(diff.root, _MOST_COMMITS, base=comment.commit if is_seen else diff.base)
     return {each.id: each.subject for each in found if is_seen or each.authored > comment.created}

@@ -56,4 +56,4 @@ def lines(entries: Iterable[Entry]) -> Iterator[str]:
     for entry in entries:
         is_writable = entry.pattern.isprintable() and entry.pattern and "|" not in entry.pattern
         if is_writable and entry.type in _TYPES and (entry.confirmed or entry.type != "fp"):
-            yield f"{entry.ts:%Y-%m-%d} | {entry.repository} | {entry.type} | {entry.pattern} | {entry.category}"
+            yield " | ".join([f"{entry.ts:%F}", entry.repository, entry.type, entry.pattern, entry.category])

@@ -38,9 +38,9 @@ class Records:
             entry = self.history.suppressing(
                 self._pull.repository, path, remark.point.category, _claim(remark)
             )
-        return entry and Verdict(
-            tag="suppressed", why=f"you dismissed this on {entry.ts:%Y-%m-%d}", entry=entry.id
-        )
+        if entry is None:
+            return None
+        return Verdict(tag="suppressed", why=f"you dismissed this on {entry.ts:%Y-%m-%d}", entry=entry.id)
 
     def keep(self, item: Item, **fields: Any) -> None:
         remark, verdict = item.remark, item.verdict

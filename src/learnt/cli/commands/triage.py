@@ -71,7 +71,7 @@ def triage(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """PR is a number, an address or a branch; by default this branch's. Nothing is posted unless you say so."""
+    """PR is a number, an address or a branch; by default this branch's. It posts only if you say so."""
     memory, wishes = here(), _Wishes(**given)
     if history or as_gstack or remove is not None:
         _history(memory, remove, as_gstack, wishes.dry_run, as_json)

@@ -84,4 +84,9 @@ def _is_acknowledgement(comment: Comment, point: Point) -> bool:
     insists = re.search(
         r"\b(?:still|however|not (?:yet |been )?(?:fixed|addressed|resolved)|disagree)\b", text
     )
-    return is_reply and point.severity is None and not insists
+    concedes = re.search(
+        r"\b(?:thank|right\b|agree|confirm|understood|sense\b|good\b|great\b|fixed|addressed|resolve|apolog)",
+        text,
+    )
+    claims_a_fault = point.category != "other" and not concedes
+    return is_reply and point.severity is None and not (insists or claims_a_fault)
