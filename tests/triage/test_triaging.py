@@ -2,10 +2,13 @@
 
 import json
 import shutil
+from contextlib import closing
 
 import pytest
 
 from tests.rig.model import answers, fails
+from tests.rig.sandbox import Sandbox, wait_for
+from tests.rig.terminal import in_terminal
 from tests.support import reviews
 from tests.support.repositories import commit, git
 
@@ -20,6 +23,13 @@ OTHER_NULL = "**Missing null check on the locale**\n\nThe settings lookup return
 def pull(repo, github):
     git(repo, "switch", "--quiet", "--create", "feat/greet")
     return github.add_pull("feat/greet", head=commit(repo, {"app.py": APP}))
+
+
+@pytest.fixture
+def sandbox(home, github):
+    with closing(Sandbox(home)) as sandbox:
+        github.connect(sandbox)
+        yield sandbox
 
 
 def not_a_bug(why="It is checked above.", code=GUARD, **fields):
@@ -227,3 +237,94 @@ def test_valid_comments_join_the_review_and_a_failure_does_not_stop_it(learnt, p
 
     assert "1 unclassified" in json.dumps(undecided["passes"])
     assert [(each["reviewers"], each["line"]) for each in review["findings"]] == [(["review-bots"], 4)]
+
+
+def test_a_dismissal_hides_neither_the_same_words_about_other_code_nor_an_edit(learnt, pull, endpoint):
+    first = pull.add_comment(NULL, line=4)
+    endpoint.on(CUE, not_a_bug(), valid(), valid())
+    learnt("triage", "--choose", f"{first['id']}=false-positive")
+
+    pull.add_comment(NULL.replace("`user`", "`account`"), line=4)
+    first["body"] = OTHER_NULL
+
+    assert tags(learnt("triage")) == ["valid", "valid"]
+
+
+def test_what_a_teammate_has_answered_is_not_answered_again(learnt, pull, endpoint):
+    first = pull.add_comment(NULL, line=4)
+    theirs = f"**Not a bug.** Checked.\n\n<!-- learnt:triage {first['id']}  -->"
+    pull.add_comment(theirs, author="teammate", reply_to=first)
+    endpoint.on(CUE, not_a_bug())
+
+    [comment] = learnt("triage", "--reply")["comments"]
+
+    assert (comment["reply"], comment["note"]) == (None, "no reply: another account has posted one")
+
+
+def test_quoted_code_commands_no_bot(learnt, repo, pull, endpoint):
+    pull.head = commit(repo, {"app.py": f'{APP}HELP = """\n/approve\n"""\n'})
+    pull.add_comment(NULL, line=4)
+    endpoint.on(CUE, not_a_bug(code='HELP = """\n/approve'))
+
+    learnt("triage", "--reply")
+
+    assert "\n/\u200bapprove" in bodies(pull)[0]
+
+
+def test_a_deferred_comment_is_not_fixed_unasked(learnt, pull, endpoint):
+    comment = pull.add_comment(NULL, line=4)
+    endpoint.on(CUE, *[valid(mechanical=True, fix="Give it a default.")] * 2)
+    assert learnt("triage", "--fix", "--dry-run")["comments"][0]["note"] == "would be chosen: fix"
+    learnt("triage", "--choose", f"{comment['id']}=defer")
+
+    assert learnt("triage", "--fix")["comments"][0]["note"].startswith("set aside earlier")
+
+
+def answer(terminal, question, key, outcome):
+    """A key that comes before the prompt listens is dropped, so it is pressed until it is heard."""
+    terminal.expect(question)
+    wait_for(lambda: outcome in terminal.screen() or terminal.press(key), terminal.screen)
+
+
+def test_a_terminal_is_asked_what_to_fix_and_post(learnt, sandbox, repo, pull, endpoint):
+    pull.add_comment(NULL, line=4)
+    endpoint.on(CUE, not_a_bug(), valid())
+    learnt("triage")
+    pull.add_comment(OTHER_NULL, line=4)
+    learnt("triage")
+
+    with in_terminal(sandbox, ["learnt", "triage", "--fix"], repo) as terminal:
+        answer(terminal, "[d]efer", "d", "Post this?")
+        assert not bodies(pull)
+        answer(terminal, "Post this?", "y", "deferred")
+
+    assert len(bodies(pull)) == 1
+    assert [each["type"] for each in learnt("triage", "--history")["entries"] if each["confirmed"]] == ["fp"]
+
+
+def test_an_agent_with_a_terminal_is_not_asked(learnt, sandbox, repo, pull, endpoint):
+    pull.add_comment(NULL, line=4)
+    endpoint.on(CUE, not_a_bug())
+    learnt("triage")
+    sandbox.environment["CLAUDECODE"] = "1"
+
+    with in_terminal(sandbox, ["learnt", "triage"], repo) as terminal:
+        terminal.expect("Replies that wait: 1")
+        assert "BEGIN UNTRUSTED" in terminal.screen().partition("Possible null")[0]
+
+
+def test_a_review_asks_about_a_bots_finding(learnt, sandbox, repo, pull, endpoint):
+    pull.add_comment(NULL, line=4)
+    reviews.script(endpoint)
+    endpoint.on(CUE, valid())
+    learnt("review")
+    sandbox.environment |= {"LEARNT_MODEL_ENDPOINT": f"{sandbox.model.url}/v1", "LEARNT_MODEL_NAME": "small"}
+    sandbox.environment["LEARNT_REVIEW_SECOND_AGENT"] = "none"
+    reviews.script(sandbox.model)
+
+    with in_terminal(sandbox, ["learnt", "review", "--fix"], repo) as terminal:
+        terminal.expect("[d]efer")
+        assert "A name may be missing." in terminal.screen()
+        wait_for(lambda: terminal.press("d") or not learnt("review", "show")["findings"], terminal.screen)
+
+    assert learnt("triage", "--fix")["comments"][0]["note"].startswith("set aside earlier")

@@ -1,5 +1,6 @@
 """What became of earlier comments, kept for the project and globally, and which false alarms it silences."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -15,6 +16,7 @@ from learnt.store.projects import Project
 from learnt.store.triage import Entry
 
 _ALIKE = 0.6  # the share of two claims' terms that they have in common
+_CODE = re.compile(r"`([^`\n]+)`")
 
 
 class History:
@@ -65,12 +67,18 @@ class History:
         for entry in self.entries():
             is_dismissal = entry.type == "fp" and entry.confirmed and entry.category == category
             is_here = entry.repository.casefold() == repository.casefold() and _covers(entry.pattern, path)
-            if is_dismissal and is_here and (not entry.claim or are_alike(entry.claim, claim)):
+            if is_dismissal and is_here and (not entry.claim or repeats(entry.claim, claim)):
                 return entry
         return None
 
     def _is_here(self, entry: Entry) -> bool:
         return self._project.remote.casefold().endswith(f"/{entry.repository.casefold()}")
+
+
+def repeats(earlier: str, claim: str) -> bool:
+    """Bots word every fault of a kind alike, so the code that they name is what tells two apart."""
+    names = {name for span in _CODE.findall(claim) for name in re.findall(r"\w+", span)}
+    return claim == earlier or (are_alike(earlier, claim) and names <= set(re.findall(r"\w+", earlier)))
 
 
 def are_alike(one: str, other: str, least: float = _ALIKE) -> bool:

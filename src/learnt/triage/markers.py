@@ -27,6 +27,11 @@ def marker(remark_id: str, commit: str) -> str:
     return f"<!-- learnt:triage {remark_id} {commit} -->"
 
 
+def marked_in(comments: Sequence[Comment]) -> set[str]:
+    """The remarks that anyone's learnt has answered: enough to hold a reply back, not to settle a verdict."""
+    return {found[1] for each in comments if (found := _MARKER.search(each.body.raw.rstrip()[-200:]))}
+
+
 def answers_in(comments: Sequence[Comment]) -> list[Answer]:
     """Only the signed-in user's: anyone can type a marker."""
     answers = []

@@ -24,6 +24,9 @@ def drafts(triage: Triage) -> Iterator[Draft]:
     reasons = {each.id: entry.why for each in triage.remarks if (entry := triage.records.of(each))}
     for item in triage.items:
         if item.verdict.tag in _ANSWERABLE and not item.reply:
+            if item.remark.id in triage.marked:
+                item.note = "no reply: another account has posted one"
+                continue
             earlier = replies.raised_before(item.remark, triage.remarks)
             try:
                 yield Draft(item, replies.written(item, triage.pull, triage.diff, earlier, reasons))

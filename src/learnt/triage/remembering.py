@@ -13,7 +13,7 @@ from learnt.safety.excerpt import shorten
 from learnt.store import layout
 from learnt.store.triage import Entry
 from learnt.triage.gathering import Remark
-from learnt.triage.history import History, are_alike
+from learnt.triage.history import History, are_alike, repeats
 from learnt.triage.verdicts import RESULTS, Item, Verdict
 
 _LONGEST_CLAIM = 2000
@@ -27,8 +27,9 @@ class Records:
         self.history = History(memory.project)
 
     def of(self, remark: Remark) -> Entry | None:
+        """A comment that was edited to claim something else starts afresh."""
         entry = self.history.by_id.get(self._id(remark))
-        return entry if entry and not entry.removed else None
+        return entry if entry and not entry.removed and repeats(entry.claim, _claim(remark)) else None
 
     def suppression(self, remark: Remark) -> Verdict | None:
         """People's comments are never suppressed, except the very one that the user dismissed."""

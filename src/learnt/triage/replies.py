@@ -19,7 +19,8 @@ _MOST_DIFF_LINES = 40
 _RESULTS = {"fix": "fixed", "already-fixed": "already fixed", "fp": "not a bug"}
 # Bots take orders from the raw text, where a code fence means nothing.
 _COMMAND = re.compile(
-    r"@(?=\w)|(?<![\w/.:])/(?=gemini\b)|\b(?:bugbot|cursor)(?= +(?:run|review)\b)", re.IGNORECASE
+    r"@(?=\w)|^[ \t]*/(?=\w)|(?<![\w/.:])/(?=gemini\b)|\b(?:bugbot|cursor)(?=\s+(?:run|review)\b)",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 

@@ -18,7 +18,7 @@ from learnt.review import diff as diffs
 from learnt.review import fixing
 from learnt.review.ledger import Ledger
 from learnt.store import layout, lines
-from learnt.triage import classifying, evidence, gathering
+from learnt.triage import classifying, evidence, gathering, markers
 from learnt.triage.gathering import Remark
 from learnt.triage.remembering import Records
 from learnt.triage.verdicts import RESULTS, Item, Tag, Verdict
@@ -37,6 +37,7 @@ class Triage:
         self.pull = self.github.pull_request(name)
         comments = self.github.comments(self.pull)
         self.remarks = gathering.remarks(comments, humans=humans)
+        self.marked = markers.marked_in(comments)
         self.notes = [*self.github.warnings]
         self.notes += (f"{bot} left a notice, which is no review." for bot in gathering.notices(comments))
         bases = (f"origin/{self.pull.base_branch}", self.pull.base_branch)
@@ -53,7 +54,7 @@ class Triage:
     def classify(self, *, fresh: bool = False, keep: bool = True) -> None:
         remembered = {} if fresh else self._remembered()
         shown = [each for each in self.remarks if each.is_open or self._is_owed_a_reply(each)]
-        settled = {each.id: self._settled(each, remembered.get(each.id)) for each in shown}
+        settled = {each.id: self._settled(each, remembered.get(_wording(each))) for each in shown}
         waiting = [each for each in shown if settled[each.id] is None]
         judged = dict(zip((each.id for each in waiting), self._judged(waiting), strict=True))
         self.items = [Item(each, settled[each.id] or judged[each.id], self._reply_to(each)) for each in shown]
@@ -64,7 +65,7 @@ class Triage:
             self.records.keep(item)
         self.records.propose_lessons(new)
         if new:
-            self._remember(remembered | {item.remark.id: item.verdict for item in new})
+            self._remember(remembered | {_wording(item.remark): item.verdict for item in new})
 
     def item(self, name: str) -> Item:
         for item in self.items:
@@ -97,6 +98,10 @@ class Triage:
             [item.verdict.finding], "deferred", self.diff.branch, item.remark.comment.url
         )
         item.note = "deferred"
+
+    def is_set_aside(self, item: Item) -> bool:
+        """Here or in a review."""
+        return bool(item.verdict.finding and Ledger(self.memory.project).hides(item.verdict.finding))
 
     def dismiss(self, item: Item) -> None:
         self.records.keep(item, type="fp", confirmed=True)
@@ -163,3 +168,8 @@ class Triage:
     @property
     def _cache(self) -> Path:
         return self.memory.project.folder / layout.VERDICTS / f"{layout.digest(self.pull.url)}.json"
+
+
+def _wording(remark: Remark) -> str:
+    """Bots edit their comments, and a verdict holds only for the words that were judged."""
+    return f"{remark.id} {layout.digest(remark.point.claim.enveloped())}"

@@ -88,7 +88,8 @@ def triage(
         return
     with Timeline(memory.project).span("triage", branch=run.diff.branch):
         run.classify(fresh=fresh, keep=not wishes.dry_run)
-        drafts = _act(run, wishes, may_ask=has_terminal() and not as_json)
+        # An agent may have a terminal too, but its keys are not the user's.
+        drafts = _act(run, wishes, may_ask=has_terminal() and not as_json and not authority.agent_shell())
     data = {
         "pull_request": run.pull.url,
         "comments": [triage_report.data(item) for item in run.items],
@@ -114,7 +115,9 @@ def _act(run: Triage, wishes: _Wishes, *, may_ask: bool) -> list[posting.Draft]:
     """Returns the replies that are ready but not posted."""
     chosen = {run.item(name).remark.id: choice for name, choice in wishes.choices.items()}
     for item in (each for each in run.items if wishes.fix and each.remark.id not in chosen):
-        if item.verdict.finding and item.verdict.finding.mechanical:
+        if run.is_set_aside(item):
+            item.note = f"set aside earlier; --choose {item.remark.id}=fix takes it up"
+        elif item.verdict.finding and item.verdict.finding.mechanical:
             chosen[item.remark.id] = "fix"
         elif item.verdict.finding and may_ask and not wishes.dry_run:
             click.echo("\n".join(triage_report.item_lines(item)))
