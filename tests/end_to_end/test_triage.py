@@ -29,6 +29,9 @@ def test_a_fix_is_announced_once_it_is_pushed(claude, sandbox, model, repo, gith
     assert sandbox.learnt(repo, "triage", "--fix", "--reply")["comments"][0]["classification"] == "fixed"
     fix = commit(repo, {})
     assert "not pushed" in sandbox.learnt(repo, "triage", "--reply")["comments"][0]["note"]
+    git(repo, "revert", "--no-edit", fix)
+    assert sandbox.learnt(repo, "triage", "--dry-run")["comments"][0]["classification"] != "fixed"
+    git(repo, "reset", "--quiet", "--hard", fix)
     pull.head, pull.threads[comment["id"]]["isOutdated"] = fix, True
     for _ in range(2):
         sandbox.learnt(repo, "triage", "--reply")

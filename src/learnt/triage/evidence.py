@@ -57,9 +57,12 @@ def fingerprints(changes: Iterable[FileChange]) -> Iterator[str]:
 
 
 def commit_with(diff: Diff, fix: Iterable[str]) -> str:
-    """The branch's latest commit that holds most of a fix's lines."""
+    """The branch's latest commit that holds most of a fix's lines, unless it was reverted."""
     wanted = set(fix)
-    for commit in commits.read(diff.root, _MOST_COMMITS, base=diff.base) if wanted else ():
+    history = commits.read(diff.root, _MOST_COMMITS, base=diff.base) if wanted else []
+    for commit in (
+        each for each in history if not any(f"reverts commit {each.id}" in other.body for other in history)
+    ):
         if 2 * len(wanted.intersection(fingerprints(changes_of(diff.root, commit.id)))) > len(wanted):
             return commit.id
     return ""
