@@ -39,7 +39,8 @@ class Toolchain:
     problems: list[str]  # files that could not be read
 
 
-def detect(root: Path) -> Toolchain:
+def detect(root: Path, *, usual_only: bool = False) -> Toolchain:
+    """`usual_only` leaves out the commands that the project itself declares."""
     facts: list[Fact] = []
     problems = []
     for manifest, read in _manifests(root):
@@ -47,8 +48,9 @@ def detect(root: Path) -> Toolchain:
             facts += list(read(manifest))
         except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
             problems.append(f"{manifest.name} could not be read: {' '.join(str(error).split())}")
+    commands = [fact for fact in facts if isinstance(fact, Command)]
     return Toolchain(
-        commands=_in_order(fact for fact in facts if isinstance(fact, Command)),
+        commands=_in_order(each for each in commands if not (usual_only and each.is_declared)),
         entry_points=[fact for fact in facts if isinstance(fact, EntryPoint)],
         description=next((fact for fact in facts if isinstance(fact, Description)), None),
         problems=problems,
