@@ -1,0 +1,1 @@
+"""A real browser on an app that is served on loopback."""

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import msgspec
+
+from learnt.agents.headless.batch import Batch
+from learnt.base import worktree
+from learnt.base.errors import LearntError, UsageError
+from learnt.base.files import read_text
+from learnt.cli import render
+from learnt.cli.common import here, json_option, progress, respond, warn
+from learnt.continuity.timeline import Timeline
+from learnt.shipping.qa import testing, writing
+from learnt.shipping.qa.report import Report
+
+
+@click.command()
+@click.argument("criteria", nargs=-1, metavar="[CRITERION]...")
+@click.option(
+    "--plan", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Use its criteria."
+)
+@click.option("--fresh", is_flag=True, help="Write new checks, even if the criteria are the same.")
+@json_option
+def qa(criteria: tuple[str, ...], plan: Path | None, fresh: bool, as_json: bool) -> None:
+    """Your agent writes the checks, which costs money. learnt runs them: commands, requests and a browser."""
+    wanted = [text.strip() for text in (*criteria, *(_criteria_in(plan) if plan else ())) if text.strip()]
+    if not wanted:
+        raise UsageError("There is nothing to check", "Give criteria as arguments, or `--plan FILE`.")
+    memory = here()
+    warn(memory.config.warnings)
+    project = memory.project
+    branch = worktree.line_of_work(str(project.root))
+    folder = testing.folder_for(project, branch)
+    if fresh:
+        (folder / writing.CHECKS).unlink(missing_ok=True)
+    batch = Batch(project, memory.settings.model, "qa", on_progress=progress)
+    with Timeline(project).span("qa", branch=branch) as span:
+        report = testing.run(memory, batch, wanted, folder, progress)
+        span.outcome = report.status
+        span.details = {"criteria": len(wanted), "failed": len(report.failures)}
+    respond(as_json, msgspec.structs.asdict(report) | {"folder": str(folder)}, _lines(report, folder))
+    if report.status == "failed":
+        raise LearntError(f"QA failed on {len(report.failures)} of {len(wanted)} criteria")
+    if report.status == "incomplete":
+        raise LearntError(render.plain(f"QA is incomplete. {report.reason}", 600))
+
+
+def _criteria_in(path: Path) -> list[str]:
+    from learnt.workshop.plan import parse
+
+    if criteria := list(parse(read_text(path)).criteria):
+        return criteria
+    raise LearntError(f"{path} has no acceptance criteria", "List them under `## Acceptance criteria`.")
+
+
+def _lines(report: Report, folder: Path) -> Iterator[str]:
+    for result in report.results:
+        yield render.plain(f"{result.state}: {result.criterion}", 300)
+        if result.state != "passed":
+            yield f"  {render.plain(result.detail, 2000)}"
+    yield render.dim(f"Evidence: {folder}")

@@ -1,0 +1,1 @@
+"""Tries acceptance criteria on the running thing. A model writes the checks; code judges them."""
