@@ -16,6 +16,7 @@ MAY_READ_RAW = {
     "safety/untrusted.py",
     "triage/bots/reading.py",
     "triage/markers.py",
+    "shipping/ship/pull_request.py",
     "triage/remembering.py",
     "triage/remote_ceremony.py",
     "cli/triage_report.py",

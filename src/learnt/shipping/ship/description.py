@@ -1,0 +1,76 @@
+"""A pull request's title, and learnt's part of its body."""
+
+import dataclasses
+import re
+from pathlib import Path
+
+import msgspec
+
+from learnt.base import templates
+from learnt.base.errors import LearntError
+from learnt.review import markdown
+from learnt.safety.github_text import fenced, inert
+from learnt.shipping.ship.dossier import Dossier
+from learnt.shipping.ship.scrubbing import Scrubber
+
+START, END = "<!-- learnt:ship -->", "<!-- /learnt:ship -->"
+LONGEST_BODY = 65_536
+_LONGEST_TITLE = 250
+_CUT = "\n_The rest did not fit. See `learnt review show`._\n"
+# From the last start before an end, so that a deleted marker costs nobody's words.
+_OURS = re.compile(rf"^{START}\r?$(?:(?!^{START}).)*?^{END}", re.DOTALL | re.MULTILINE)
+
+
+def title(root: Path, words: str) -> str:
+    line = "".join(filter(str.isprintable, " ".join(Scrubber(root).text(words).split())))
+    return line if len(line) <= _LONGEST_TITLE else f"{line[: _LONGEST_TITLE - 1]}…"
+
+
+def section(root: Path, dossier: Dossier, commit: str) -> str:
+    """The most important first, since the end is what gets cut."""
+    clean: Dossier = Scrubber(root).everything(dossier)
+    record = clean.review.review
+    without_plan = dataclasses.replace(clean.review, review=msgspec.structs.replace(record, plan=()))
+    text = templates.render(
+        "learnt.shipping.ship",
+        "pull_request.md.jinja",
+        dossier=clean,
+        plan=record.plan,
+        commit=commit,
+        review=markdown.render(
+            without_plan if record.status == "clean" or clean.review.findings else clean.review
+        ),
+        inert=inert,
+        fenced=fenced,
+    )
+    return re.sub(r"<!--(?= /?learnt:)", "<!\u200b--", text)  # quoted code may hold a marker
+
+
+def body(ours: str, existing: str = "") -> str:
+    if found := _OURS.search(existing):
+        before, after = existing[: found.start()], existing[found.end() :]
+    else:
+        before, after = f"{existing}\n\n" if existing else "", ""
+    room = LONGEST_BODY - _size(f"{before}{START}\n\n{END}{after}")
+    if room < len(_CUT):
+        raise LearntError("The pull request's description leaves no room for the evidence", "Shorten it.")
+    return f"{before}{START}\n{_fitted(ours, room)}\n{END}{after}"
+
+
+def _fitted(text: str, room: int) -> str:
+    """Cut between lines, and never inside a code block."""
+    if _size(text) <= room:
+        return text
+    lines, fence, kept, used = text.split("\n"), "", 0, len(_CUT)
+    for number, line in enumerate(lines, 1):
+        if (used := used + _size(line) + 1) > room:
+            break
+        if re.fullmatch("`{3,}", line) and fence in ("", line):
+            fence = "" if fence else line
+        kept = kept if fence else number
+    return "".join(f"{line}\n" for line in lines[:kept]) + _CUT
+
+
+def _size(text: str) -> int:
+    """In UTF-16 units, which are never fewer than the characters."""
+    return len(text.encode("utf-16-le", errors="replace")) // 2

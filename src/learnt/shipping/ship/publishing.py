@@ -1,0 +1,94 @@
+"""Push, pull request and triage. Each step sees what is already there, so all of it can be run again."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from learnt.agents.headless.batch import Batch
+from learnt.base import git
+from learnt.base.errors import LearntError
+from learnt.forge.github import GitHub
+from learnt.forge.things import ForgeError, PullRequest
+from learnt.lessons.memory import Memory
+from learnt.shipping.ship import description, merging, pull_request, remotes
+from learnt.shipping.ship.base import Base
+from learnt.shipping.ship.dossier import Dossier
+from learnt.triage.triaging import Triage
+
+_HOST = re.compile(r"(?:\w+://)?(?:[^/@]+@)?([^/:]+)[:/]")
+
+
+@dataclass(frozen=True)
+class Shipped:
+    branch: str
+    commit: str
+    url: str = ""  # empty without a pull request; the notes say why
+    notes: tuple[str, ...] = ()
+    comments: int = 0  # open ones from review bots
+
+
+def publish(memory: Memory, batch: Batch, base: Base, title: str, dossier: Dossier) -> Shipped:
+    root = memory.project.root
+    branch = own_branch(root, base)
+    merging.require_clean(root)
+    commit = git.ask(root, "rev-parse", "HEAD")
+    if stale := dossier.stale_for(git.ask(root, "rev-parse", f"{commit}^{{tree}}")):
+        raise LearntError(
+            f"The files have changed since {' and '.join(stale)} ran",
+            "Nothing was pushed. Run the gates again.",
+        )
+    if not (remote := remotes.for_pushing(root, branch)):
+        return Shipped(
+            branch, commit, notes=(f"There is no remote, so the work is on the local branch {branch}.",)
+        )
+    section = description.section(root, dossier, commit)
+    remotes.push(root, remote, branch, commit)
+    try:
+        pull = pull_request.open_or_update(
+            GitHub(root), branch, base.branch, description.title(root, title) or branch, section
+        )
+    except ForgeError as error:
+        pushed = f"{branch} was pushed to {remote}, but"
+        if error.cause == "missing":
+            return Shipped(branch, commit, notes=(f"{pushed} gh is not installed to open a pull request.",))
+        if error.cause in ("no-repository", "logged-out") and not _looks_like_github(root, remote):
+            note = f"{pushed} it is not a GitHub that gh knows, so no pull request was opened."
+            return Shipped(branch, commit, notes=(note,))
+        raise ForgeError(error.cause, f"{pushed} its pull request is not ready: {error}") from error
+    comments, notes = _triage(memory, batch, pull)
+    if pull.base_branch != base.branch:
+        notes.append(f"The pull request goes to {pull.base_branch}, but the gates ran against {base.branch}.")
+    return Shipped(branch, commit, pull.url, tuple(notes), comments)
+
+
+def own_branch(root: Path, base: Base) -> str:
+    """The current branch, if it is one that may be pushed."""
+    step = "Give the work a branch of its own: `git switch --create NAME`."
+    if not (branch := git.branch(root)):
+        raise LearntError("HEAD is on no branch", step)
+    if branch == base.branch:
+        raise LearntError(f"{branch} is the base", step)
+    if base.remote and branch == remotes.default_branch(root, base.remote):
+        raise LearntError(f"{branch} is the default branch of {base.remote}", step)
+    return branch
+
+
+def _looks_like_github(root: Path, remote: str) -> bool:
+    """A gh that is signed in nowhere says only that, whatever the remote is."""
+    found = _HOST.match(git.ask(root, "remote", "get-url", "--", remote))
+    host = found[1].lower() if found else ""
+    return "github" in host or host.endswith(".ghe.com") or host == (os.environ.get("GH_HOST") or None)
+
+
+def _triage(memory: Memory, batch: Batch, pull: PullRequest) -> tuple[int, list[str]]:
+    try:
+        triage = Triage(memory, batch, pull.url)
+        triage.classify()
+    except LearntError as error:
+        return 0, [f"The review bots' comments were not triaged. {error}"]
+    count = len(triage.items)
+    return count, [
+        *triage.notes,
+        *([f"Open comments from bots: {count}. See `learnt triage`."] if count else []),
+    ]

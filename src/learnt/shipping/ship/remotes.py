@@ -1,0 +1,81 @@
+"""Talking to a remote with nobody at the keyboard."""
+
+import subprocess
+from pathlib import Path
+
+from learnt.base import git
+from learnt.base.errors import LearntError
+from learnt.safety.excerpt import sanitise
+
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    # Otherwise ssh opens the terminal itself, for a passphrase or an unknown host.
+    "SSH_ASKPASS": "false",
+    "SSH_ASKPASS_REQUIRE": "force",
+    "GIT_HTTP_LOW_SPEED_LIMIT": "1",
+    "GIT_HTTP_LOW_SPEED_TIME": "120",
+}
+
+
+def names(root: Path) -> list[str]:
+    """`origin` first."""
+    return sorted(git.ask(root, "remote").split(), key=lambda name: name != "origin")
+
+
+def default_branch(root: Path, remote: str) -> str:
+    """Empty if the remote has none, or cannot be asked."""
+    prefix = f"refs/remotes/{remote}/"
+    known = git.ask(root, "symbolic-ref", "--quiet", f"{prefix}HEAD")
+    if git.has_commit(root, known):
+        return known.removeprefix(prefix)
+    lines = _run(root, "ls-remote", "--symref", "--", remote, "HEAD").stdout.splitlines()
+    return next(
+        (line.split()[1].removeprefix("refs/heads/") for line in lines if line.startswith("ref:")), ""
+    )
+
+
+def fetch(root: Path, remote: str, branch: str) -> None:
+    refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
+    done = _run(root, "fetch", "--quiet", "--no-tags", "--", remote, refspec)
+    if done.returncode:
+        raise LearntError(
+            f"{branch} could not be fetched from {remote}: {complaint(done)}",
+            f"See whether `git fetch {remote} {branch}` works, then try again.",
+        )
+
+
+def for_pushing(root: Path, branch: str) -> str:
+    """Where `git push` would send the branch; empty without a remote."""
+    known = names(root)
+    keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
+    chosen = (git.ask(root, "config", key) for key in keys)
+    return next((name for name in (*chosen, *known) if name in known), "")
+
+
+def push(root: Path, remote: str, branch: str, commit: str) -> None:
+    """The refspec is spelt out, so that no setting can force the push or add to it."""
+    done = _run(
+        root, "push", "--porcelain", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}"
+    )
+    if "\t[rejected]" in done.stdout:
+        raise LearntError(
+            f"The push was rejected: {branch} on {remote} has commits that are not here",
+            f"Run `git pull --no-rebase {remote} {branch}` in {root}, then try again.",
+        )
+    if done.returncode:
+        verb = "was rejected by" if "\t[remote rejected]" in done.stdout else "failed on the way to"
+        raise LearntError(
+            f"The push {verb} {remote}: {complaint(done)}", f"Your commits are still on {branch}."
+        )
+    if not git.ask(root, "config", f"branch.{branch}.merge"):
+        git.run(root, "branch", f"--set-upstream-to={remote}/{branch}", branch)
+
+
+def complaint(done: subprocess.CompletedProcess[str]) -> str:
+    words = " ".join(sanitise(f"{done.stderr}\n{done.stdout}", 500).split())
+    return "".join(filter(str.isprintable, words))
+
+
+def _run(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    return git.run(root, *arguments, variables=_UNATTENDED)
