@@ -35,6 +35,7 @@ _VERBS = {
     "sync": r"sync|synchroni[sz]e|同步",
     "share": r"share|分享|共享",
     "trust": r"trust|信任",
+    "abort": r"abort|cancel|stop|取消|中止",
     "skip": r"skip|ignore|dismiss|defer|false.positive|跳过|忽略",
     "learn": r"learn|学习",
     "pause": r"pause|暂停",
@@ -106,6 +107,13 @@ def require_user_naming(action: str, names: Sequence[str]) -> None:
     shell = agent_shell()
     requests = shell.requests(action) if shell else []
     if shell and not all(any(name.casefold() in sentence for sentence in requests) for name in names):
+        raise _refusal()
+
+
+def require_user_about(action: str, *subjects: str) -> None:
+    """One sentence has the action and one of these words."""
+    shell = agent_shell()
+    if shell and not any(_has("|".join(subjects), sentence) for sentence in shell.requests(action)):
         raise _refusal()
 
 

@@ -38,10 +38,6 @@ class Check:
     instead: str = ""
 
 
-def guarded(memory: Memory) -> list[Lesson]:
-    return [lesson for lesson in memory.holding("guard IS NOT NULL") if lesson.status == "active"]
-
-
 def add(memory: Memory, lesson: Lesson, check: Check, stance: Stance | None) -> Lesson:
     """Without a stance, the backtest decides between `nudge` and `advise`."""
     authority.require_user("guard", [lesson], [*filter(None, [stance, check.instead])])

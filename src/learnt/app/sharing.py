@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from learnt.app import authority, upkeep
-from learnt.app.shared_guards import parse_file
 from learnt.base import git
 from learnt.base.errors import LearntError
 from learnt.exchange.team import default_branch, ledger, publishing, sources, versions
@@ -17,6 +16,7 @@ from learnt.exchange.team.publishing import Share
 from learnt.lessons.draft import Draft
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
+from learnt.review.check.shared_guards import parse_file
 from learnt.store import layout
 
 

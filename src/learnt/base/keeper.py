@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 INTERRUPTED = 230  # not 130, which the command may return for reasons of its own
@@ -16,6 +17,7 @@ CANNOT_START = 127
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 2
+_SET_PARENT_DEATH_SIGNAL = 1
 
 
 def keep(parent: int, command: list[str]) -> int:
@@ -24,7 +26,7 @@ def keep(parent: int, command: list[str]) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: heard.append(number))
     try:
-        child = subprocess.Popen(command, start_new_session=True)
+        child = subprocess.Popen(command, start_new_session=True, preexec_fn=_tie_to_keeper())
     except OSError as error:
         sys.stderr.write(f"{error}\n")
         return CANNOT_START
@@ -33,6 +35,18 @@ def keep(parent: int, command: list[str]) -> int:
             child.wait(_POLL_SECONDS)
     _end(child)
     return INTERRUPTED if signal.SIGINT in heard else child.returncode
+
+
+def _tie_to_keeper() -> Callable[[], object] | None:
+    """On Linux the command dies even if the keeper is killed outright, along with its parent's group."""
+    if sys.platform != "linux":
+        return None
+    try:
+        import ctypes
+    except ImportError:
+        return None
+    prctl = ctypes.CDLL(None).prctl
+    return lambda: prctl(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGTERM))
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

@@ -111,6 +111,26 @@ class Ceremony(Struct, frozen=True):
     allow_fast: Annotated[bool, Meta(description="Let earned trust lower a review to fast")] = True
 
 
+class Autoship(Struct, frozen=True):
+    max_rounds: Annotated[int, Meta(ge=1, description="Builds before a run stops")] = 6
+    max_cost: Annotated[float, Meta(gt=0, description="Dollars before a run stops")] = 100.0
+    max_minutes: Annotated[int, Meta(ge=1, description="Minutes of work before a run stops")] = 180
+    commands: Annotated[
+        tuple[str, ...], Meta(description="Starts of commands that a builder may run, besides the checks")
+    ] = ()
+
+
+class Setup(Struct, frozen=True):
+    command: Annotated[str, Meta(description="What makes a new worktree ready")] = ""
+    copy: Annotated[tuple[str, ...], Meta(description="Ignored files to copy into a new worktree")] = ()
+
+
+class Qa(Struct, frozen=True):
+    start: Annotated[str, Meta(description="The command that serves the app on $PORT")] = ""
+    browser: Annotated[str, Meta(description="The path of Chromium or Chrome")] = ""
+    timeout: Annotated[int, Meta(ge=1, description="Seconds that one QA check may take")] = 120
+
+
 class Settings(Struct, frozen=True):
     recall: Recall = Recall()
     notices: Notices = Notices()
@@ -125,6 +145,9 @@ class Settings(Struct, frozen=True):
     recovery: Recovery = Recovery()
     review: Review = Review()
     ceremony: Ceremony = Ceremony()
+    autoship: Autoship = Autoship()
+    setup: Setup = Setup()
+    qa: Qa = Qa()
     sync: Sync = Sync()
 
 
@@ -140,9 +163,10 @@ REPOSITORY_KEYS = (
     "health.timeout",
     "review.max_cost",
     "ceremony.*",
+    "autoship.max_*",
     "detectors.*.enabled",
     "detectors.*.ignore",
 )
 
 # These name commands, which run only when the user asks for them. The repository's value replaces the user's.
-REPOSITORY_COMMAND_KEYS = ("health.commands.*",)
+REPOSITORY_COMMAND_KEYS = ("health.commands.*", "setup.*", "qa.start")

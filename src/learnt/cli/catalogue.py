@@ -30,6 +30,11 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "retro": ("retro", "Look back at the work, and at whether learnt deserves trust"),
     },
     "Delivery": {
+        "autoship": ("autoship", "Describe a feature, approve the plan, get a pull request"),
+        "ship": ("ship", "Bring in the base, pass the gates, push and open the pull request"),
+        "qa": ("qa", "Try acceptance criteria on the running thing"),
+        "ideate": ("ideate", "Gather ideas from several angles, and rank those that survive"),
+        "todo": ("todo", "Decide on deferred findings and the entries of TODOS.md"),
         "review": ("review", "Have specialists review this branch, in parallel"),
         "triage": ("triage", "Answer review bots with evidence, and learn their false alarms"),
         "prs": ("prs", "See what each open pull request needs next"),

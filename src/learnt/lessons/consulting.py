@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from learnt.lessons.book import STATUS
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
-from learnt.reflex import recall
+from learnt.reflex import delivery, recall
 
 
 def fitting(memory: Memory, question: recall.Question, most: int) -> list[Lesson]:
@@ -35,3 +35,14 @@ def pitfalls(memory: Memory, domain: str, most: int = 5) -> list[Lesson]:
     found = memory.holding(condition, domain=domain, most=most)
     found = [each for each in found if not recall.files_are_gone(each.card, str(memory.project.root))]
     return sorted(found, key=lambda lesson: -lesson.confidence)[:most]
+
+
+def for_work(memory: Memory, topic: str, files: Iterable[str], most: int) -> list[Lesson]:
+    """The standing lessons that a conversation would start with, and those about the work."""
+    active = {lesson.id: lesson for lesson in memory.holding("status = 'active' AND standing = 1")}
+    best_first = recall.standing(
+        (each.card for each in active.values()), str(memory.project.root), time.time()
+    )
+    standing = delivery.within_budget(best_first, memory.settings.recall.budget, time.time())
+    found = [*(active[card.id] for card in standing), *about(memory, topic, files, most)]
+    return list({lesson.id: lesson for lesson in found}.values())

@@ -135,6 +135,9 @@ class Memory:
         overruled = self.overruled()
         return [lesson for lesson in self.select(condition, **values) if lesson.id not in overruled]
 
+    def guarded(self) -> list[Lesson]:
+        return [lesson for lesson in self.holding("guard IS NOT NULL") if lesson.status == "active"]
+
     def overruled(self) -> list[str]:
         """The ids of the global lessons that do not hold here."""
         return precedence.overruled(self.own, self.everywhere, self.project.id)

@@ -17,6 +17,7 @@ PULSES = "pulses"
 USAGE = "usage.jsonl"
 LOG = "errors.log"
 SYNC = "sync"
+WORKTREES = "worktrees"
 
 # In `global/` and in each `projects/<id>/`.
 PROJECT = "project.json"
@@ -30,6 +31,8 @@ AUTOMATIC = "auto-"  # starts the name of a checkpoint that learnt saved by itse
 REVIEWS = "reviews.jsonl"
 TRIAGE = "triage.jsonl"
 VERDICTS = "verdicts"
+RUNS = "runs"
+TODOS = "todos.jsonl"
 HEALTH = "health.jsonl"
 RECAPS = "recaps.bin"
 TEAM = "team.json"
@@ -44,7 +47,7 @@ BRIEF = "brief.bin"
 CATALOGUES = "catalogues"
 GAPS = "gaps.jsonl"
 GAPS_READ = "gaps-read.json"
-HISTORIES = (TIMELINE, HEALTH, REVIEWS, TRIAGE)
+HISTORIES = (TIMELINE, HEALTH, REVIEWS, TRIAGE, TODOS)
 
 _LONGEST_NAME = 80
 

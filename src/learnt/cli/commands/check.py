@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 import click
 
-from learnt.app import changes, checking, guarding, shared_guards
-from learnt.app.sarif import as_sarif
 from learnt.base.errors import UsageError
 from learnt.cli import render
 from learnt.cli.common import here, json_option, respond, warn
+from learnt.review.check import checking, everything
+from learnt.review.check.sarif import as_sarif
 
 
 @click.command()
@@ -24,13 +24,7 @@ def check(staged: bool, base: str | None, form: str | None, as_json: bool) -> in
         raise UsageError("--staged and --base name different diffs", "Give one of them.")
     if as_json and form not in (None, "json"):
         raise UsageError(f"--json contradicts --format {form}", "Give one of them.")
-    memory = here()
-    root = memory.project.root
-    diff = changes.staged(root) if staged else changes.in_work_tree(root, base)
-    shared, problems = ([], []) if base is None else shared_guards.on_base(root, base)
-    warn(f"{base}:{problem}" for problem in problems)
-    lessons = shared_guards.combined(guarding.guarded(memory), shared)
-    report = checking.check(lessons, shared_guards.without_lesson_text(diff))
+    report = everything.check(here(), base, staged=staged, warn=warn)
     data = as_sarif(report) if form == "sarif" else report
     respond(as_json or form in ("json", "sarif"), data, _lines(report))
     return 1 if report.violations else 0

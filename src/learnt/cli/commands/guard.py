@@ -30,7 +30,7 @@ def guard(context: click.Context, as_json: bool) -> None:
 @json_option
 def list_guards(as_json: bool) -> None:
     """List the lessons that have a guard."""
-    lessons = guarding.guarded(up_to_date(here()))
+    lessons = up_to_date(here()).guarded()
     lines = [_with_guard(lesson) for lesson in lessons]
     respond(
         as_json, {"lessons": lessons}, lines or ["No lesson has a guard yet. See `learnt guard add --help`."]
@@ -71,7 +71,7 @@ def set_stance(name: str, stance: Stance, as_json: bool) -> None:
 def test(name: str | None, command: str | None, as_json: bool) -> None:
     """Show what guards would have stopped. Nothing is run."""
     memory = here()
-    lessons = [memory.find(name)] if name else guarding.guarded(memory)
+    lessons = [memory.find(name)] if name else memory.guarded()
     if command is not None:
         objecting = guarding.objecting_to(memory, lessons, command)
         respond(

@@ -33,6 +33,10 @@ def meanwhile(root: Path, before: str, after: str) -> list[str]:
     ]
 
 
+def is_cache(path: str) -> bool:
+    return _LEFT_BY_TOOLS.search(path) is not None
+
+
 def _differences(root: Path, old: str, new: str) -> dict[str, str]:
     listing = git.output(root, "diff-tree", "-r", "-z", "--no-renames", "--name-status", old, new)
     fields = listing.decode(errors="replace").split("\0")[:-1]

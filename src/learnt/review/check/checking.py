@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from learnt.app.changes import Change
 from learnt.lessons.lesson import Lesson
 from learnt.reflex.guards import matching
 from learnt.reflex.guards.describing import describe
+from learnt.review.check.changes import Change
 from learnt.safety.excerpt import shorten
 from learnt.store.guards import Guard
 

@@ -1,7 +1,7 @@
 """A check's report as SARIF."""
 
-from learnt.app.checking import Finding, Report
 from learnt.base import sarif
+from learnt.review.check.checking import Finding, Report
 
 
 def as_sarif(report: Report) -> dict[str, object]:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from learnt.app.changes import Change
 from learnt.base import git
 from learnt.base.clock import now
 from learnt.exchange.team import document, sources
 from learnt.exchange.team.document import Document
 from learnt.lessons import confidence
 from learnt.lessons.lesson import Lesson
+from learnt.review.check.changes import Change
 from learnt.store.guards import CommandPattern
 
 

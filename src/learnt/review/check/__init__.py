@@ -1,0 +1,1 @@
+"""Path and content guards, applied to a diff."""

@@ -1,0 +1,1 @@
+"""From a sentence to a pull request: autoship, QA and ship."""

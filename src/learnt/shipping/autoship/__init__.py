@@ -1,0 +1,1 @@
+"""The resumable state machine behind `learnt autoship`."""

@@ -1,0 +1,51 @@
+"""What a phase works with, and how it ends."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from learnt.agents.headless.batch import Batch, OnProgress
+from learnt.base.errors import LearntError
+from learnt.lessons.memory import Memory
+from learnt.shipping.autoship.runs import RunFolder
+from learnt.store import layout
+from learnt.store.runs import Return, Run
+
+Result = Literal["passed", "returned", "changed", "waiting"]
+
+
+class HandoverError(LearntError):
+    """The run cannot go on by itself."""
+
+
+@dataclass
+class Context:
+    run: Run
+    folder: RunFolder
+    memory: Memory  # of the worktree, under the base's settings
+    batch: Batch
+    seconds_left: float
+    on_progress: OnProgress
+
+    @property
+    def root(self) -> Path:
+        return self.memory.project.root
+
+    def note(self, *sentences: str) -> None:
+        for sentence in sentences:
+            if sentence not in self.run.notes:
+                self.run.notes.append(sentence)
+                self.on_progress(sentence)
+
+    def send_back(self, problems: list[str], gist: list[str]) -> Result:
+        """`gist` names the problems without what varies from run to run, such as times."""
+        run, digest = self.run, layout.digest("\n".join(sorted(gist)))
+        run.problems = problems
+        is_repeat = any(
+            (each.phase, each.digest) == (run.phase, digest) and each.round > run.forgiven.rounds
+            for each in run.returns
+        )
+        run.returns.append(Return(run.phase, run.spent.rounds, digest))
+        if is_repeat:
+            raise HandoverError(f"No progress: {run.phase} has found the same again")
+        return "returned"

@@ -1,0 +1,79 @@
+"""Has an agent work on a plan in a worktree. What it says it did is not evidence of anything."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from learnt.agents.headless.batch import Batch
+from learnt.agents.headless.request import Reply, Request
+from learnt.base import templates
+from learnt.base.settings import Model
+from learnt.continuity.health import planning
+from learnt.lessons import consulting
+from learnt.lessons.memory import Memory
+from learnt.lessons.proposal import Proposal
+from learnt.safety.untrusted import Untrusted
+from learnt.workshop.plan import Plan, Workstream
+
+UNGUARDED = "learnt's hooks did not run in the builder, so guards on commands were off. Run `learnt install`."
+_TURNS = 200
+_MOST_LESSONS = 10
+_MOST_DISCOVERIES = 5
+
+
+class Built(Struct, kw_only=True, frozen=True):
+    subject: Annotated[str, Meta(description="For the commit: short, and in the imperative")]
+    summary: Annotated[str, Meta(description="What you did, and anything that you left undone")] = ""
+    discoveries: Annotated[
+        list[str], Meta(description="Lasting facts about this project that surprised you, a sentence each")
+    ] = []
+
+
+@dataclass(frozen=True)
+class Task:
+    plan: Plan
+    seconds: float
+    stream: Workstream | None = None
+    problems: Sequence[str] = ()
+    handover: str = ""
+    model: Model | None = None
+
+
+def build(memory: Memory, batch: Batch, task: Task) -> Reply[Built]:
+    return batch.ask(task.stream.name if task.stream else "build", request_for(memory, task), task.model)
+
+
+def request_for(memory: Memory, task: Task) -> Request[Built]:
+    root = memory.project.root
+    memory.prepare_hooks()  # for this worktree, or the builder's first hooks would find nothing compiled
+    streams = [task.stream] if task.stream else task.plan.workstreams
+    topic = " ".join([task.plan.title, *(item for stream in streams for item in stream.items)])
+    checks = (check.command for check in planning.plan(root, memory.config)[0] if check.category != "shell")
+    commands = tuple(dict.fromkeys([*checks, *memory.settings.autoship.commands]))
+    prompt = templates.render(
+        __package__,
+        "build.md.jinja",
+        plan=task.plan,
+        stream=task.stream,
+        commands=commands,
+        lessons=consulting.for_work(
+            memory, topic, [name for each in streams for name in each.files], _MOST_LESSONS
+        ),
+        handover=_data(task.handover, "checkpoints"),
+        problems=_data("\n\n".join(task.problems), "checks"),
+    )
+    return Request(prompt, Built, root, access="edit", commands=commands, seconds=task.seconds, turns=_TURNS)
+
+
+def learn(memory: Memory, discoveries: Iterable[str]) -> None:
+    """They are a model's words, so they wait in the inbox."""
+    texts = list(dict.fromkeys(filter(str.strip, discoveries)))[:_MOST_DISCOVERIES]
+    memory.propose(
+        Proposal(text=text[:500], type="pattern", source="inferred", skill="autoship") for text in texts
+    )
+
+
+def _data(text: str, source: str) -> Untrusted | None:
+    return Untrusted(text, source, "REVIEW DATA") if text else None

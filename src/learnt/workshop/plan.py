@@ -1,0 +1,99 @@
+"""A plan, read from its Markdown. Autoship writes one, and so can a person."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from learnt.review.plans import items_of
+
+_HEADING = re.compile(r"^(#{1,6})[ \t]+(.*?)[ \t#]*$|^ *(```|~~~)", re.MULTILINE)
+_WORKSTREAM = re.compile(r"workstream\b[\s\d.]*[:：–—-]?\s*(.*)", re.IGNORECASE)
+_FIELD = re.compile(
+    r"^[-*+ \t]*\**(files|after|depends on|kind)\**[:：]\**[ \t]*(.*)$", re.IGNORECASE | re.MULTILINE
+)
+_NOT_WORK = ("problem", "users", "assumptions", "acceptance", "open questions", "risks", "expected scope")
+_NOTHING = ("", "none", "-", "nothing")
+
+
+@dataclass(frozen=True)
+class Workstream:
+    name: str
+    items: tuple[str, ...]
+    files: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    kind: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    text: str
+    title: str
+    problem: str
+    criteria: tuple[str, ...]
+    questions: tuple[str, ...]
+    workstreams: tuple[Workstream, ...]
+
+    @property
+    def items(self) -> list[str]:
+        return [item for stream in self.workstreams for item in stream.items]
+
+
+def parse(text: str) -> Plan:
+    """Items outside any workstream make one of their own."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
+    sections = list(_sections(text))
+    streams = [
+        _workstream(named[1] or heading, body)
+        for _, heading, body in sections
+        if (named := _WORKSTREAM.match(heading))
+    ]
+    rest = "\n".join(
+        body
+        for _, heading, body in sections
+        if not _WORKSTREAM.match(heading) and not heading.lower().startswith(_NOT_WORK)
+    )
+    # Beside workstreams, a plain list is only prose.
+    if (loose := tuple(items_of(rest))) and (not streams or re.search(r"\[[ xX]?\] ", rest)):
+        streams.append(
+            Workstream("the rest" if streams else "all", loose, after=tuple(each.name for each in streams))
+        )
+
+    def section(name: str) -> str:
+        return "\n".join(body for _, heading, body in sections if heading.lower().startswith(name))
+
+    return Plan(
+        text=text,
+        title=next((heading for level, heading, _ in sections if level == 1), ""),
+        problem=section("problem").strip(),
+        criteria=tuple(items_of(section("acceptance"))),
+        questions=tuple(items_of(section("open questions"))),
+        workstreams=tuple(streams),
+    )
+
+
+def _sections(text: str) -> Iterator[tuple[int, str, str]]:
+    """Each with its level, heading and body. A workstream's body has its own subsections."""
+    level, heading, start, fence = 0, "", 0, ""
+    for found in _HEADING.finditer(text):
+        if found[3]:
+            fence = "" if fence == found[3] else fence or found[3]
+        elif not fence and not (_WORKSTREAM.match(heading) and len(found[1]) > level):
+            yield level, heading, text[start : found.start()]
+            level, heading, start = len(found[1]), found[2].strip("* "), found.end()
+    yield level, heading, text[start:]
+
+
+def _workstream(name: str, body: str) -> Workstream:
+    fields = {label.lower(): _listed(value) for label, value in _FIELD.findall(body)}
+    return Workstream(
+        name=name,
+        items=tuple(items_of(_FIELD.sub("", body))),
+        files=fields.get("files", ()),
+        after=fields.get("after", ()) + fields.get("depends on", ()),
+        kind=" ".join(fields.get("kind", ())).lower(),
+    )
+
+
+def _listed(value: str) -> tuple[str, ...]:
+    names = (each.strip("` \t") for each in re.split("[,，]", value))
+    return tuple(name for name in names if name.lower() not in _NOTHING)
