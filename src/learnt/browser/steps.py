@@ -4,10 +4,17 @@ from typing import Literal
 
 from msgspec import Struct
 
-Verb = Literal[
-    "goto", "click", "fill", "select", "check", "hover", "press",
-    "expect_text", "expect_no_text", "expect_visible", "expect_hidden", "expect_value", "expect_count", "expect_path",
-]  # fmt: skip
+Act = Literal["goto", "click", "fill", "select", "check", "hover", "press"]
+Assertion = Literal[
+    "expect_text",
+    "expect_no_text",
+    "expect_visible",
+    "expect_hidden",
+    "expect_value",
+    "expect_count",
+    "expect_path",
+]
+Verb = Literal[Act, Assertion]
 
 _WITHOUT_TARGET = ("goto", "press", "expect_text", "expect_no_text", "expect_path")
 _NEED_VALUE = ("press", "expect_text", "expect_no_text")
