@@ -13,6 +13,7 @@ from learnt.cli.common import here, json_option, progress, respond, warn
 from learnt.continuity.timeline import Timeline
 from learnt.shipping.qa import testing, writing
 from learnt.shipping.qa.report import Report
+from learnt.workshop.plan import parse
 
 
 @click.command()
@@ -47,7 +48,6 @@ def qa(criteria: tuple[str, ...], plan: Path | None, fresh: bool, as_json: bool)
 
 
 def _criteria_in(path: Path) -> list[str]:
-    from learnt.workshop.plan import parse
 
     if criteria := list(parse(read_text(path)).criteria):
         return criteria

@@ -119,7 +119,7 @@ class Bench:
         # This client follows no redirect and uses no proxy, so it reaches only the app.
         connection = http.client.HTTPConnection(urlsplit(self._url).netloc, timeout=seconds)
         deadline = time.monotonic() + seconds
-        headers = {"Content-Type": check.content_type.strip()} if check.body else {}
+        headers = {"Content-Type": check.content_type.strip() or "application/json"} if check.body else {}
         path = quote(check.path, safe="%/?&=:@+,;")
         try:
             with closing(connection):

@@ -29,7 +29,7 @@ class RequestCheck(_Check, kw_only=True, frozen=True, tag="request"):
     status: Annotated[int, Meta(ge=100, le=599)]
     method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] = "GET"
     body: str = ""
-    content_type: Annotated[str, Meta(pattern=r"^[ -~]+$")] = "application/json"
+    content_type: Annotated[str, Meta(pattern=r"^[ -~]*$")] = ""  # by default JSON
     contains: tuple[Text, ...] = ()
     lacks: tuple[Text, ...] = ()
 
