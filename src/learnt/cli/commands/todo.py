@@ -1,0 +1,99 @@
+from collections.abc import Iterator
+
+import click
+from msgspec.structs import replace
+
+from learnt.app import authority
+from learnt.cli import render
+from learnt.cli.common import has_terminal, here, json_option, respond
+from learnt.store.projects import Project
+from learnt.store.todos import Status
+from learnt.workshop.todos import backlog
+from learnt.workshop.todos.backlog import Todo
+
+_PROMPT = "[a]pprove  [d]efer  [x] drop  [s]kip  [q]uit"
+_KEYS: dict[str, Status] = {"a": "approved", "d": "deferred", "x": "dropped"}
+_USERS_WORD = {"approved": "accept", "dropped": "reject"}
+_ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
+
+
+@click.group(invoke_without_command=True)
+@click.option("--all", "everything", is_flag=True, help="The deferred, dropped and done ones too.")
+@json_option
+@click.pass_context
+def todo(context: click.Context, everything: bool, as_json: bool) -> None:
+    """Without a subcommand, the open and approved ones are listed. Your file is never rewritten."""
+    if context.invoked_subcommand is None:
+        todos = backlog.listed(here().project)
+        _show(as_json, [each for each in todos if everything or each.status in ("open", "approved")])
+
+
+@todo.command()
+@click.option("--all", "everything", is_flag=True, help="The deferred ones too.")
+@json_option
+def triage(everything: bool, as_json: bool) -> None:
+    """One key decides each open todo. Without a terminal they are listed."""
+    project = here().project
+    wanted = ("open", "deferred") if everything else ("open",)
+    todos = [each for each in backlog.listed(project) if each.status in wanted]
+    # An agent can have a terminal too, but its keys are not the user's.
+    if as_json or not todos or not has_terminal() or authority.agent_shell():
+        _show(as_json, todos)
+        return
+    for number, each in enumerate(todos, 1):
+        click.echo(render.bold(f"\n{number} of {len(todos)}") + f"  {each.id}  {render.dim(_labels(each))}")
+        click.echo(render.harmless(each.text))  # whole, since this is what is approved
+        click.echo(render.dim(_PROMPT) + "  ", nl=False)
+        while (key := click.getchar().lower()) not in (*_KEYS, "s", "q"):
+            pass
+        if key == "q":
+            click.echo("quit")
+            break
+        if key in _KEYS:
+            backlog.decide(project, [each.id], _KEYS[key])
+        click.echo(_KEYS.get(key, "skipped"))
+
+
+@todo.command()
+@_ids_argument
+@json_option
+def approve(ids: tuple[str, ...], as_json: bool) -> None:
+    """Mark todos as ready to be worked on, as they are worded now."""
+    _show(as_json, _decide(here().project, ids, "approved"))
+
+
+@todo.command()
+@_ids_argument
+@json_option
+def defer(ids: tuple[str, ...], as_json: bool) -> None:
+    """Put todos off; `triage --all` asks about them again."""
+    _show(as_json, _decide(here().project, ids, "deferred"))
+
+
+@todo.command()
+@_ids_argument
+@json_option
+def drop(ids: tuple[str, ...], as_json: bool) -> None:
+    """Decide against todos."""
+    _show(as_json, _decide(here().project, ids, "dropped"))
+
+
+def _decide(project: Project, names: tuple[str, ...], status: Status) -> list[Todo]:
+    todos = backlog.find(project, names)
+    if status in _USERS_WORD:
+        authority.require_user_naming(_USERS_WORD[status], names)
+    backlog.decide(project, [each.id for each in todos], status)
+    return [replace(each, status=status) for each in todos]
+
+
+def _show(as_json: bool, todos: list[Todo]) -> None:
+    respond(as_json, {"todos": todos}, _lines(todos) if todos else ["No todo is waiting."])
+
+
+def _lines(todos: list[Todo]) -> Iterator[str]:
+    for each in todos:
+        yield f"{each.id}  {each.status:<8}  {render.plain(each.title)}  {render.dim(_labels(each))}"
+
+
+def _labels(each: Todo) -> str:
+    return render.plain(" · ".join(filter(None, [each.priority, each.source, *each.files])))
