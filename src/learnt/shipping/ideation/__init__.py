@@ -1,0 +1,1 @@
+"""Ideas from several angles, an adversarial filter, and a ranking."""
