@@ -9,7 +9,7 @@ import msgspec
 from learnt.base import templates
 from learnt.base.errors import LearntError
 from learnt.review import markdown
-from learnt.safety.github_text import fenced, inert
+from learnt.safety.github_text import inert
 from learnt.shipping.ship.dossier import Dossier
 from learnt.shipping.ship.scrubbing import Scrubber
 
@@ -37,11 +37,8 @@ def section(root: Path, dossier: Dossier, commit: str) -> str:
         dossier=clean,
         plan=record.plan,
         commit=commit,
-        review=markdown.render(
-            without_plan if record.status == "clean" or clean.review.findings else clean.review
-        ),
+        review=markdown.render(without_plan),
         inert=inert,
-        fenced=fenced,
     )
     return re.sub(r"<!--(?= /?learnt:)", "<!\u200b--", text)  # quoted code may hold a marker
 

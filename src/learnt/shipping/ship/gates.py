@@ -29,7 +29,7 @@ def qa(memory: Memory, branch: str, tree: str) -> Report | None:
     if report is None or report.tree != tree:
         return None
     if report.status == "failed":
-        failed = [each.criterion for each in report.results if each.state == "failed"]
+        failed = [each.criterion for each in report.failures]
         _stop_for("QA failed", failed or ["see its report"], "Fix that, and run `learnt qa` again.")
     return report
 

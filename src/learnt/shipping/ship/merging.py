@@ -13,7 +13,7 @@ KEPT = "refs/learnt/interrupted-merge"
 _INTENT = "learnt-merging"  # holds both commits while the merge runs
 _NAMED = 10
 _LOCK_PATIENCE = 2.0  # seconds; git may have outlived learnt
-_LOCK_IS_OURS_WITHIN = 10  # seconds after the merge began
+_OURS_WITHIN = 10  # seconds after the merge began; what was written later is somebody's own
 # Spelt out, since settings can turn each of them round.
 _PLAIN = ("--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--no-overwrite-ignore")
 
@@ -51,19 +51,23 @@ def recover(root: Path) -> None:
     if not intent.exists():
         return
     head, _, commit = intent.read_text(encoding="utf-8").partition(" ")
-    _release_index(root, intent.stat().st_mtime)
+    began = intent.stat().st_mtime
+    _release_index(root, began)
     message = _inside_git(root, "MERGE_MSG")
     if not message.exists() or message.read_bytes().startswith(_subject("").encode()):
         if git.ask(root, "rev-parse", "HEAD") == head:
-            _undo(root, commit)
+            _undo(root, commit, began)
         elif git.ask(root, "rev-parse", "--verify", "--quiet", "MERGE_HEAD") == commit:
             git.run(root, "merge", "--quit")  # committed, but not tidied up
     intent.unlink()
 
 
-def _undo(root: Path, commit: str) -> None:
+def _undo(root: Path, commit: str, began: float) -> None:
     dirty = set(git.uncommitted_files(root))
     if not dirty <= {*_changed(root, f"HEAD...{commit}"), *_changed(root, "--diff-filter=U")}:
+        return
+    written = (os.lstat(root / name).st_mtime for name in dirty if os.path.lexists(root / name))
+    if max(written, default=began) - began > _OURS_WITHIN:
         return
     if dirty:  # somebody may have begun to resolve it
         tree = snapshots.tree(root)
@@ -77,7 +81,7 @@ def _release_index(root: Path, began: float) -> None:
     lock, deadline = _inside_git(root, "index.lock"), time.monotonic() + _LOCK_PATIENCE
     while lock.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
-    if lock.exists() and 0 <= os.path.getmtime(lock) - began < _LOCK_IS_OURS_WITHIN:
+    if lock.exists() and 0 <= os.path.getmtime(lock) - began < _OURS_WITHIN:
         lock.unlink(missing_ok=True)
 
 
