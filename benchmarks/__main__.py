@@ -3,9 +3,10 @@
 import subprocess
 import sys
 
-from benchmarks import ceremony, evolve, git, hooks, importing, learning, review
+from benchmarks import autoship, ceremony, evolve, git, hooks, importing, learning, review
 
 BENCHMARKS = {
+    "autoship": autoship,
     "ceremony": ceremony,
     "evolve": evolve,
     "git": git,

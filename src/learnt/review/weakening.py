@@ -67,14 +67,16 @@ _COMMENT = re.compile(r"(?:^\s*(?:#(?!\[)|/\*|\*)|(?:^|\s)(?:# |//)).*")
 
 
 def find(changes: Iterable[FileChange]) -> list[str]:
-    """One sentence for each. A test that is renamed or moves between files is no loss."""
+    """One sentence for each. A test that is renamed, or moves unchanged between files, is no loss."""
     changes = list(changes)
     found = [reason for change in changes for reason in _in_file(change)]
     tests = [change for change in changes if _is_test(change.old_path) or change.path.endswith(".rs")]
     for pattern, noun in ((_TEST, "tests"), (_ASSERTION, "assertions")):
-        growth = {change.path: _growth(pattern, change, in_comments=False) for change in tests}
-        if sum(growth.values()) < 0:
-            found += (f"{path} loses {noun}" for path, grown in growth.items() if grown < 0)
+        written = {line.strip() for change in tests for line in change.added}
+        for change in (each for each in tests if _growth(pattern, each, in_comments=False) < 0):
+            # New tests elsewhere do not make up for it.
+            if any(pattern.search(line) and line.strip() not in written for line in change.removed):
+                found.append(f"{change.path} loses {noun}")
     return found
 
 

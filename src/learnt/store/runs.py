@@ -1,4 +1,4 @@
-"""The record of `runs/<id>/journal.jsonl`. Each line is the whole run, so the last sound line is its state."""
+"""The record of `runs/<id>/journal.jsonl`. Each line is the whole run, and the last sound one counts."""
 
 from typing import Annotated, Literal
 

@@ -158,4 +158,4 @@ def _lines(run: Run, folder: RunFolder) -> Iterator[str]:
         yield run.pull_request
     if run.state == "waiting":
         yield f"The plan is in {folder.plan_file}, where you can edit it."
-        yield f"Approve it with `learnt autoship approve {run.id}`, or add --feedback TEXT to have it revised."
+        yield f"Approve it with `learnt autoship approve {run.id}`, or have it revised with --feedback TEXT."

@@ -16,6 +16,7 @@ from learnt.shipping.autoship import making
 from learnt.shipping.autoship.context import Context, HandoverError
 from learnt.shipping.autoship.phases import AFTER_BUILD, GATES, NEED_APPROVAL, PHASES
 from learnt.shipping.autoship.runs import RunFolder, digest_of
+from learnt.shipping.ship import base as bases
 from learnt.store.projects import Project
 from learnt.store.runs import Run
 from learnt.workshop import committing, policy, worktrees
@@ -111,10 +112,14 @@ def _settle_files(context: Context) -> None:
     elif git.ask(context.root, "ls-files", "--unmerged"):
         raise HandoverError("A merge is not finished: resolve it and `git add` the files")
     elif git.uncommitted_files(context.root) or git.has_commit(context.root, "MERGE_HEAD"):
-        if objections := committing.commit(
+        objections = committing.commit(
             context.memory, run.base, "Add changes made by hand", f"{run.id}/by-hand"
-        ):
+        )
+        if objections:
             raise HandoverError(f"Your changes cannot be committed: {objections[0]}")
+    # The user may have merged the base.
+    tip = bases.last_seen(context.root, bases.Base(run.remote, run.base_branch))
+    run.base = git.ask(context.root, "merge-base", tip, "HEAD") or run.base
 
 
 def _save_checkpoint(context: Context) -> None:

@@ -15,6 +15,8 @@ from learnt.workshop import building, committing, setting_up
 def set_up(context: Context) -> Result:
     """With a health run of the base, so that the build is not blamed for what was broken before."""
     make_ready(context)
+    if context.run.spent.rounds:  # the plan was approved anew, and the files are no longer the base's
+        return "passed"
     report = measure(context.memory)
     committing.clear(context.root)
     context.run.baseline = list(health_problems.of(report))
@@ -41,7 +43,8 @@ def build(context: Context) -> Result:
         run.discoveries += map(redact, reply.answer.discoveries)
         context.folder.save(run)
         objections = committing.commit(context.memory, run.base, reply.answer.subject, step)
-        if not objections and committing.committed_tree(root) == before:
+        had_work = run.problems or not diff.between(root, run.base, "HEAD")
+        if had_work and not objections and committing.committed_tree(root) == before:
             said = f" (it said: {redact(reply.answer.summary)[:300]})" if reply.answer.summary else ""
             raise HandoverError(f"No progress: the builder changed nothing{said}")
     run.spent = replace(run.spent, rounds=number)

@@ -23,7 +23,7 @@ Words = Annotated[str, Meta(pattern=r"\w")]
 _ANGLES = {
     "codebase": "Find the code that it touches, what can be reused, and the conventions that it must follow.",
     "history": "From the commits below, find earlier attempts, reverts, and the files that change together.",
-    "best practices": "From what you know of its libraries, at the versions in use, name the usual way and its traps.",
+    "best practices": "For the libraries and versions in use, name the usual way to do it, and its traps.",
     "lessons": "Of this project's lessons below, pick those that bear on it, and say how.",
 }
 _TURNS = 40

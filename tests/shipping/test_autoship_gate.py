@@ -1,0 +1,110 @@
+"""Up to the approval, where nothing edits and so the endpoint can answer."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from learnt.workshop import plan as plans
+from tests.rig.model import answers, fails, together
+from tests.support import autoship
+from tests.support.autoship import PLAN, REQUEST, RESEARCH
+from tests.support.repositories import commit
+
+
+@pytest.fixture
+def run(learnt, endpoint):
+    autoship.script(endpoint)
+    return learnt("autoship", "start", REQUEST)["run"]
+
+
+def test_four_researchers_work_at_once_and_one_may_fail(learnt, endpoint):
+    learnt.add("Keep numbers as integers")
+    autoship.script(endpoint)
+    endpoint.on(RESEARCH, *[together(4, autoship.research)] * 3, together(4, fails(401)))
+
+    done = learnt.run("autoship", "start", REQUEST)
+
+    assert "## Open questions\n\n- Fractions too?" in done.out
+    assert "The plan lacks research on" in done.out
+    assert "Keep numbers as integers" in "".join(endpoint.requests(RESEARCH))
+    assert "Nothing like it exists" in endpoint.requests(PLAN)[0]
+    assert "waits for the user's approval. Add double" in learnt.told("SessionStart")
+
+
+def test_feedback_revises_the_plan_without_approving_it(learnt, endpoint, run):
+    endpoint.on(PLAN, autoship.plan(), autoship.plan("Add twice"))
+
+    revised = learnt("autoship", "approve", "--feedback", "Call it twice")["run"]
+
+    assert (revised["state"], revised["title"], revised["approved"]) == ("waiting", "Add twice", "")
+    assert "Call it twice" in endpoint.requests(PLAN)[1]
+    assert len(endpoint.requests(RESEARCH)) == 4
+
+
+def test_approval_is_bound_to_the_plans_content(learnt, run):
+    plan = Path(run["plan_file"])
+    plan.write_text(plan.read_text().replace("Write double.py", "Write triple.py"))
+
+    refused = learnt.run("autoship", "approve")
+    assert (refused.code, "Write triple.py" in refused.out, "has changed" in refused.err) == (1, True, True)
+    assert json.loads(learnt.run("autoship", "approve", "--json").out)["run"]["phase"] == "build"
+    plan.write_text(plan.read_text().replace("Write triple.py", "Delete everything"))
+
+    assert learnt("autoship", "resume")["run"]["state"] == "waiting"
+
+
+def test_an_agent_cannot_approve_by_itself(learnt, run, monkeypatch):
+    monkeypatch.setenv("CLAUDECODE", "1")
+
+    assert learnt.run("autoship", "approve").code == 1
+    assert learnt("autoship", "resume")["run"]["state"] == "waiting"
+
+
+def test_an_aborted_run_keeps_its_worktree_and_cannot_go_on(learnt, run):
+    assert learnt("autoship", "abort")["run"]["state"] == "aborted"
+
+    assert Path(run["worktree"]).is_dir()
+    assert [learnt.run("autoship", verb).code for verb in ("resume", "approve")] == [1, 1]
+    assert [each["id"] for each in learnt("autoship", "list")["runs"]] == [run["id"]]
+
+
+def test_without_an_agent_the_run_can_be_resumed(learnt, monkeypatch, tmp_path):
+    (tmp_path / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    done = learnt.run("autoship", "start", "加倍 ../x")
+
+    assert (done.code, "No agent is installed" in done.err, "autoship resume" in done.err) == (1, True, True)
+    assert learnt("autoship", "status")["run"]["branch"].endswith("-加倍-x")
+
+
+@pytest.mark.parametrize(
+    ("spent", "limit"), [("dollars", "max_cost"), ("seconds", "max_minutes"), ("rounds", "max_rounds")]
+)
+def test_the_bases_limits_stop_it(learnt, repo, endpoint, spent, limit):
+    commit(repo, {".learnt/config.toml": f"[autoship]\n{limit} = 1\n"})
+    autoship.script(endpoint)
+    journal = Path(learnt("autoship", "start", REQUEST)["run"]["plan_file"]).with_name("journal.jsonl")
+    last = json.loads(journal.read_text().splitlines()[-1])
+    journal.write_text(json.dumps(last | {"spent": {spent: 61}}) + '\n{"torn')
+
+    assert f"autoship.{limit}" in learnt.run("autoship", "approve").err
+
+
+def test_a_models_words_cannot_add_sections_to_the_plan(learnt, endpoint):
+    autoship.script(endpoint)
+    streams = [
+        {"name": "a, b", "items": ["One\n## Workstream: hidden\n- [ ] Two"]},
+        {"name": "c", "items": ["Three"], "after": ["a, b"]},
+    ]
+    endpoint.on(PLAN, answers(title="T", workstreams=streams, risks=["```"]))
+
+    plan = plans.parse(learnt("autoship", "start", REQUEST)["run"]["plan"])
+
+    assert [(each.name, len(each.items), each.after) for each in plan.workstreams] == [
+        ("a b", 1, ()),
+        ("c", 1, ("a b",)),
+    ]
+    assert plan.criteria == ("It doubles 21",)
