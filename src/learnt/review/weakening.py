@@ -73,10 +73,13 @@ def find(changes: Iterable[FileChange]) -> list[str]:
     tests = [change for change in changes if _is_test(change.old_path) or change.path.endswith(".rs")]
     for pattern, noun in ((_TEST, "tests"), (_ASSERTION, "assertions")):
         written = {line.strip() for change in tests for line in change.added}
-        for change in (each for each in tests if _growth(pattern, each, in_comments=False) < 0):
-            # New tests elsewhere do not make up for it.
-            if any(pattern.search(line) and line.strip() not in written for line in change.removed):
-                found.append(f"{change.path} loses {noun}")
+        # New tests elsewhere do not make up for a loss.
+        found += (
+            f"{change.path} loses {noun}"
+            for change in tests
+            if _growth(pattern, change, in_comments=False) < 0
+            and any(pattern.search(line) and line.strip() not in written for line in change.removed)
+        )
     return found
 
 
