@@ -184,6 +184,45 @@ def test_a_moved_base_is_gated_again_and_a_conflict_is_handed_over(ship, model, 
     assert {flag.split()[0] for flag in run["flags"]} == {".learnt/config.toml", "test_base.py"}
 
 
+def test_it_outlasts_an_unreachable_remote_a_moved_base_and_a_rejected_push(
+    ship, model, repo, github, origin
+):
+    run = ship("start", REQUEST)
+    model.on(BUILD, *writes(run, FEATURE))
+    commit(repo, {"other.py": "x = 1\n"})
+    git(repo, "push", "origin", "main")
+    hook = origin / "hooks/pre-receive"
+    hook.write_text("#!/bin/sh\necho Frozen today >&2\nexit 1\n")
+    hook.chmod(0o755)
+    transport = git(repo, "config", "alias.remote-mock")
+    git(repo, "config", "alias.remote-mock", "!echo No route to host >&2; false")
+
+    unreachable = ship("approve", code=1)
+    git(repo, "config", "alias.remote-mock", transport)
+    rejected = ship("resume", code=1)
+    hook.unlink()
+    run = ship("resume")
+
+    assert (unreachable["phase"], "No route to host" in unreachable["message"]) == ("ship", True)
+    assert (rejected["phase"], "Frozen today" in rejected["message"]) == ("ship", True)
+    assert (run["state"], len(github.pulls), run["spent"]["rounds"]) == ("done", 1, 1)
+    assert git(origin, "show", f"{run['branch']}:other.py") == "x = 1"
+    assert set(run["passed"].values()) == {git(origin, "rev-parse", f"{run['branch']}^{{tree}}")}
+
+
+def test_a_cause_outside_the_files_can_be_removed(ship, model, repo, home):
+    service = home / "service"
+    needs_it = f"import os\n\n\ndef test_up():\n    assert os.path.exists({str(service)!r})\n"
+    run = ship("start", REQUEST)
+    model.on(BUILD, *writes(run, FEATURE | {"test_up.py": needs_it}))
+    model.on(MEND, *[answers(subject="Nothing to mend")] * 2)
+
+    assert "changed nothing" in ship("approve", code=1)["message"]
+    service.touch()
+
+    assert (ship("resume")["state"], subjects(repo, run)) == ("done", ["Add double"])
+
+
 def test_it_stops_for_a_logged_out_agent_a_broken_rule_and_no_progress(ship, sandbox, model, repo):
     sandbox.learnt(repo, "add", "Never edit schema.sql")
     run = ship("start", REQUEST)

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from learnt.shipping.autoship.phases import GATES, PHASES
 from learnt.workshop import plan as plans
 from tests.rig.model import answers, fails, together
 from tests.support import autoship
 from tests.support.autoship import PLAN, REQUEST, RESEARCH
-from tests.support.repositories import commit
+from tests.support.repositories import commit, git
 
 
 @pytest.fixture
@@ -53,6 +54,43 @@ def test_approval_is_bound_to_the_plans_content(learnt, run):
     plan.write_text(plan.read_text().replace("Write triple.py", "Delete everything"))
 
     assert learnt("autoship", "resume")["run"]["state"] == "waiting"
+
+
+def amend(run, **fields):
+    journal = Path(run["plan_file"]).with_name("journal.jsonl")
+    journal.write_text(json.dumps(json.loads(journal.read_text().splitlines()[-1]) | fields) + "\n")
+
+
+def test_edits_made_before_set_up_can_be_brought_back(learnt, run):
+    mine = Path(run["worktree"], "mine.py")
+    mine.write_text("x = 1\n")
+
+    done = learnt.run("autoship", "approve")
+
+    [patch] = Path(run["plan_file"]).parent.glob("*.patch")
+    git(mine.parent, "apply", str(patch))
+    assert (mine.read_text(), patch.name in done.out) == ("x = 1\n", True)
+
+
+def test_a_refused_commit_that_is_made_by_hand_goes_to_the_gates(learnt, run):
+    refusal = {"phase": "build", "round": 1, "digest": "a"}
+    amend(run, state="failed", phase="build", approved=run["digest"], problems=["No"], returns=[refusal])
+    commit(Path(run["worktree"]), {"double.py": "x = 1\n"})
+
+    assert "== health" in learnt.run("autoship", "resume").err
+
+
+def test_a_base_that_never_rests_stops_it(learnt, repo, run, monkeypatch):
+    def passes_while_the_base_moves(context):
+        context.run.passed[context.run.phase] = git(context.root, "rev-parse", "HEAD^{tree}")
+        commit(repo, {"busy.txt": git(repo, "rev-parse", "HEAD")})
+        return "passed"
+
+    for gate in GATES:
+        monkeypatch.setitem(PHASES, gate, PHASES[gate]._replace(work=passes_while_the_base_moves))
+    amend(run, state="failed", phase="health", approved=run["digest"])
+
+    assert "passed 4 times, but main or the files kept changing" in learnt.run("autoship", "resume").err
 
 
 def test_an_agent_cannot_approve_by_itself(learnt, run, monkeypatch):

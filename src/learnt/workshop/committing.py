@@ -53,6 +53,7 @@ def commit(memory: Memory, base: str, subject: str, step: str) -> list[str]:
 
 def clear(root: Path, keep_in: Path | None = None) -> None:
     """Take back what is uncommitted, as after checks have run. `keep_in` gets it as a patch."""
+    _remove_caches(root)
     if not git.uncommitted_files(root):
         return
     if keep_in:

@@ -1,5 +1,6 @@
 """What a phase works with, and how it ends."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,7 @@ from learnt.lessons.memory import Memory
 from learnt.shipping.autoship.runs import RunFolder
 from learnt.store import layout
 from learnt.store.runs import Return, Run
+from learnt.workshop import committing
 
 Result = Literal["passed", "returned", "changed", "waiting"]
 
@@ -36,6 +38,14 @@ class Context:
             if sentence not in self.run.notes:
                 self.run.notes.append(sentence)
                 self.on_progress(sentence)
+
+    def set_aside(self, *, is_routine: bool = False) -> None:
+        """Take back what is uncommitted. A check's leftovers look like a user's edits, so all is kept."""
+        patch = self.folder.path / f"set-aside-{time.time_ns()}.patch"
+        committing.clear(self.root, keep_in=patch)
+        if patch.exists():
+            tell = self.on_progress if is_routine else self.note
+            tell(f"Uncommitted changes were set aside in {patch.name}, beside the plan.")
 
     def send_back(self, problems: list[str], gist: list[str]) -> Result:
         """`gist` names the problems without what varies from run to run, such as times."""

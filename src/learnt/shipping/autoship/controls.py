@@ -108,6 +108,7 @@ def resume(project: Project, run_id: str, on_progress: OnProgress) -> Run:
             run.forgiven = run.spent
             if run.problems and run.phase in ("build", *GATES):
                 run.phase = _where_to_go_on(run)
+                run.problems = run.problems if run.phase == "build" else []
         return _advance(project, run, on_progress)
 
 
@@ -138,9 +139,12 @@ def abort(project: Project, run_id: str) -> Run:
 def _where_to_go_on(run: Run) -> Phase:
     """What the user has mended by hand is checked; otherwise the builder tries again."""
     root = Path(run.worktree)
-    has_mended = root.is_dir() and (git.uncommitted_files(root) or commits.resolve(root) != run.head)
-    is_refused_commit = bool(run.returns) and run.returns[-1].phase == "build"
-    return "health" if has_mended and not is_refused_commit else "build"
+    if not root.is_dir():
+        return "build"
+    if git.uncommitted_files(root):
+        is_refused_commit = run.phase == "build" and bool(run.returns) and run.returns[-1].phase == "build"
+        return "build" if is_refused_commit else "health"
+    return "health" if commits.resolve(root) != run.head else "build"
 
 
 def _advance(project: Project, run: Run, on_progress: OnProgress) -> Run:

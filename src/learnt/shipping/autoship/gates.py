@@ -6,7 +6,7 @@ from learnt.continuity.health.measuring import measure
 from learnt.review import fixing, plans, reviewing, wording
 from learnt.review.ledger import Ledger
 from learnt.review.outcome import SHOWN_FROM, Outcome
-from learnt.shipping.autoship import health_problems, runs
+from learnt.shipping.autoship import health_problems, making, runs
 from learnt.shipping.autoship.context import Context, HandoverError, Result
 from learnt.shipping.qa import testing
 from learnt.store.reviews import Finding
@@ -18,7 +18,7 @@ QA_FOLDER = "qa"
 
 def health(context: Context) -> Result:
     run, report = context.run, measure(context.memory)
-    committing.clear(context.root)
+    context.set_aside(is_routine=True)
     reasons = scoring.gate(report, LEAST_HEALTH)
     if report.record.categories.get("test") is None:
         reasons.append("no tests ran, so add some that the project's test command finds")
@@ -42,6 +42,7 @@ def health(context: Context) -> Result:
 
 def review(context: Context) -> Result:
     run, memory = context.run, context.memory
+    making.flag_weakening(context)  # also in what was mended by hand
     is_first = not any(each.state == "done" for each in runs.every(memory.project))
     options = reviewing.Options(
         base=run.base, at_least="full" if is_first or run.flags else "fast", plan=context.folder.plan().items
@@ -68,7 +69,7 @@ def qa(context: Context) -> Result:
     report = testing.run(
         context.memory, context.batch, context.folder.plan().criteria, folder, context.on_progress
     )
-    committing.clear(context.root)
+    context.set_aside(is_routine=True)
     if report.status == "incomplete":
         raise LearntError(f"QA is incomplete. {report.reason}")
     if report.status == "passed":
@@ -106,7 +107,7 @@ def _has_auto_fixed(context: Context, outcome: Outcome) -> bool:
     is_fixed = is_fixed and not committing.commit(
         context.memory, run.base, "Fix review findings", f"{run.id}/fix"
     )
-    committing.clear(context.root)
+    context.set_aside(is_routine=True)
     return is_fixed
 
 

@@ -13,13 +13,15 @@ from learnt.continuity.checkpoints.shelf import Shelf
 from learnt.continuity.timeline import Timeline
 from learnt.safety.redaction import redact
 from learnt.shipping.autoship import making
-from learnt.shipping.autoship.context import Context, HandoverError
+from learnt.shipping.autoship.context import Context, HandoverError, Result
 from learnt.shipping.autoship.phases import AFTER_BUILD, GATES, NEED_APPROVAL, PHASES
 from learnt.shipping.autoship.runs import RunFolder, digest_of
 from learnt.shipping.ship import base as bases
 from learnt.store.projects import Project
-from learnt.store.runs import Run
+from learnt.store.runs import Phase, Run
 from learnt.workshop import committing, policy, worktrees
+
+_MOST_RESTARTS = 3  # of the gates, by ship; they take no round, so no other count ends them
 
 
 def advance(project: Project, run: Run, on_progress: OnProgress) -> None:
@@ -28,8 +30,13 @@ def advance(project: Project, run: Run, on_progress: OnProgress) -> None:
     run.state, run.message = "running", ""
     with Timeline(project).span("autoship", kind="run", branch=run.started_on, session=run.id) as span:
         try:
+            restarts = 0
             while run.state == "running":
-                _take_step(run, folder, on_progress)
+                restarts += _take_step(run, folder, on_progress) == ("ship", "changed")
+                if restarts > _MOST_RESTARTS:
+                    raise HandoverError(
+                        f"The gates passed {restarts} times, but {run.base_branch} or the files kept changing"
+                    )
         except BaseException as error:
             run.state, run.message = "failed", _explained(error, run)
             run.was_interrupted = not isinstance(error, LearntError)
@@ -40,7 +47,7 @@ def advance(project: Project, run: Run, on_progress: OnProgress) -> None:
             span.outcome, span.details = run.state, {"title": run.title, "phase": run.phase}
 
 
-def _take_step(run: Run, folder: RunFolder, on_progress: OnProgress) -> None:
+def _take_step(run: Run, folder: RunFolder, on_progress: OnProgress) -> tuple[Phase, Result]:
     started, context = time.monotonic(), _context_for(run, folder, on_progress)
     _reconcile(context)
     run.was_interrupted = True  # unless a later line says otherwise
@@ -65,6 +72,9 @@ def _take_step(run: Run, folder: RunFolder, on_progress: OnProgress) -> None:
     folder.save(run)
     if result == "returned":
         on_progress(f"{phase} sends it back: {run.problems[0].splitlines()[0]}")
+    elif result == "changed":
+        on_progress("The files have changed, so the gates run again.")
+    return phase, result
 
 
 def _context_for(run: Run, folder: RunFolder, on_progress: OnProgress) -> Context:
@@ -104,11 +114,7 @@ def _settle_files(context: Context) -> None:
     """After a kill they are a check's leftovers. After a handover they are the user's mending."""
     run = context.run
     if run.was_interrupted:
-        patch = context.folder.path / f"set-aside-{time.time_ns()}.patch"
-        committing.clear(context.root, keep_in=patch)
-        context.note(
-            *([f"Uncommitted changes were set aside in {patch.name}, beside the plan."] * patch.exists())
-        )
+        context.set_aside()
     elif git.ask(context.root, "ls-files", "--unmerged"):
         raise HandoverError("A merge is not finished: resolve it and `git add` the files")
     elif git.uncommitted_files(context.root) or git.has_commit(context.root, "MERGE_HEAD"):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from learnt.base import commits
 from learnt.continuity.health.measuring import measure
 from learnt.review import diff, weakening
 from learnt.safety.redaction import redact
@@ -15,10 +16,11 @@ from learnt.workshop import building, committing, setting_up
 def set_up(context: Context) -> Result:
     """With a health run of the base, so that the build is not blamed for what was broken before."""
     make_ready(context)
-    if context.run.spent.rounds:  # the plan was approved anew, and the files are no longer the base's
-        return "passed"
+    if context.run.spent.rounds or commits.resolve(context.root) != context.run.base:
+        return "passed"  # the plan was approved anew, and the files are no longer the base's
+    context.set_aside()
     report = measure(context.memory)
-    committing.clear(context.root)
+    context.set_aside(is_routine=True)
     context.run.baseline = list(health_problems.of(report))
     if failing := sorted({each.check.category for each in report.results if each.has_failed}):
         context.note(f"On {context.run.base_branch}, these fail already: {', '.join(failing)}.")
@@ -43,7 +45,9 @@ def build(context: Context) -> Result:
         run.discoveries += map(redact, reply.answer.discoveries)
         context.folder.save(run)
         objections = committing.commit(context.memory, run.base, reply.answer.subject, step)
-        had_work = run.problems or not diff.between(root, run.base, "HEAD")
+        # After a resume the cause may be gone with no change to the files, so the gates look again.
+        is_resumed = run.spent.rounds == run.forgiven.rounds
+        had_work = (run.problems and not is_resumed) or not diff.between(root, run.base, "HEAD")
         if had_work and not objections and committing.committed_tree(root) == before:
             said = f" (it said: {redact(reply.answer.summary)[:300]})" if reply.answer.summary else ""
             raise HandoverError(f"No progress: the builder changed nothing{said}")
