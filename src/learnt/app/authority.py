@@ -110,10 +110,9 @@ def require_user_naming(action: str, names: Sequence[str]) -> None:
         raise _refusal()
 
 
-def require_user_about(action: str, *subjects: str) -> None:
-    """One sentence has the action and one of these words."""
-    shell = agent_shell()
-    if shell and not any(_has("|".join(subjects), sentence) for sentence in shell.requests(action)):
+def require_user_for_run(action: str, run_id: str) -> None:
+    shell, subjects = agent_shell(), f"plan|autoship|the run|计划|方案|{run_id}"
+    if shell and not any(_has(subjects, sentence) for sentence in shell.requests(action)):
         raise _refusal()
 
 

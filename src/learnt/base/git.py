@@ -21,7 +21,7 @@ def run(
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            env=_environment(variables),
+            env=environment(variables),
         )
     except FileNotFoundError as error:
         raise LearntError("git was not found", "Install it, or add it to PATH.") from error
@@ -38,7 +38,7 @@ def output(
 ) -> bytes:
     """What a command that has to work prints, for names and contents that need not be UTF-8."""
     command = ["git", "-C", str(root), *arguments]
-    done = subprocess.run(command, input=given, capture_output=True, env=_environment(variables))
+    done = subprocess.run(command, input=given, capture_output=True, env=environment(variables))
     if done.returncode != 0:
         reason = " ".join(done.stderr.decode(errors="replace").split())
         raise LearntError(f"git failed: {reason}", "See whether `git status` works here.")
@@ -108,6 +108,6 @@ def worktrees(root: Path) -> list[str]:
     return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
 
 
-def _environment(variables: Mapping[str, str] | None) -> dict[str, str]:
+def environment(variables: Mapping[str, str] | None) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     return {**inherited, **(variables or {})}

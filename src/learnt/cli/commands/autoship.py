@@ -18,9 +18,13 @@ _id_argument = click.argument("name", metavar="[ID]", default="")
 _PROBLEMS_SHOWN = 5
 
 
-@click.group()
-def autoship() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def autoship(context: click.Context, as_json: bool) -> None:
     """It works in a worktree of its own, asks for one approval, and never merges or force-pushes."""
+    if not context.invoked_subcommand:
+        context.invoke(status, as_json=as_json)
 
 
 @autoship.command()
@@ -56,7 +60,7 @@ def approve(name: str, feedback: str | None, digest: str, dry_run: bool, as_json
         _show(project, run, as_json)
         return
     if feedback is None:
-        authority.require_user_about("accept", "plan", "autoship", run.id, "计划", "方案")
+        authority.require_user_for_run("accept", run.id)
     run = controls.approve(project, run.id, progress, feedback=feedback or "", seen=digest)
     _conclude(project, run, as_json)
     if run.state == "waiting" and run.message:
@@ -98,7 +102,7 @@ def abort(name: str, dry_run: bool, as_json: bool) -> None:
     project = here().project
     run = runs.find(project, name)
     if not dry_run:
-        authority.require_user_about("abort", "run", "autoship", run.id)
+        authority.require_user_for_run("abort", run.id)
         run = controls.abort(project, run.id)
     _show(project, run, as_json)
 

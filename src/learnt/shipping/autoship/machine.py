@@ -119,7 +119,7 @@ def _settle_files(context: Context) -> None:
         raise HandoverError("A merge is not finished: resolve it and `git add` the files")
     elif git.uncommitted_files(context.root) or git.has_commit(context.root, "MERGE_HEAD"):
         objections = committing.commit(
-            context.memory, run.base, "Add changes made by hand", f"{run.id}/by-hand"
+            context.memory, run.base, "Commit what was left in the worktree", f"{run.id}/by-hand"
         )
         if objections:
             raise HandoverError(f"Your changes cannot be committed: {objections[0]}")

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from learnt.base import git
 from learnt.base.errors import LearntError
+from learnt.base.supervision import supervise
 from learnt.safety.excerpt import sanitise
 
+PATIENCE = 900  # seconds; a pre-push hook may run the tests
 _UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
@@ -73,9 +75,20 @@ def push(root: Path, remote: str, branch: str, commit: str) -> None:
 
 
 def complaint(done: subprocess.CompletedProcess[str]) -> str:
-    words = " ".join(sanitise(f"{done.stderr}\n{done.stdout}", 500).split())
+    words = " ".join(sanitise(f"{done.stderr}\n{done.stdout}", 500).split()).removesuffix(" Done")
     return "".join(filter(str.isprintable, words))
 
 
 def _run(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
-    return git.run(root, *arguments, variables=_UNATTENDED)
+    """Supervised, since a stalled transport would wait for ever, and is a child of git's."""
+    output: list[bytes] = []
+    command, environment = ["git", *arguments], git.environment(_UNATTENDED)
+    try:
+        ending = supervise(
+            command, cwd=root, environment=environment, stdin=b"", seconds=PATIENCE, on_line=output.append
+        )
+    except TimeoutError:
+        return subprocess.CompletedProcess(command, 1, "", f"no answer within {PATIENCE} s")
+    return subprocess.CompletedProcess(
+        command, ending.code, b"\n".join(output).decode(errors="replace"), ending.errors
+    )
