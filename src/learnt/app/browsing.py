@@ -15,13 +15,63 @@ from learnt.store import projects
 _SEARCHABLE = f"{STATUS} IN ('active', 'stale', 'pending') AND type = ifnull(:type, type)"
 # Elsewhere's guesses say little about this project; only what the user said travels.
 _TRAVELS = f"{STATUS} = 'active' AND source = 'user-stated' AND type = ifnull(:type, type)"
+_ACTIVE = f"SELECT number, 1 FROM lessons WHERE {STATUS} = 'active'"
 _MOST_MATCHES = 2000
+_FILTERED = {"status": STATUS, "type": "type", "scope": "scope"}
 
 
 @dataclass(frozen=True)
 class Found:
     lesson: Lesson
     project: str = ""  # the name of the other project that it comes from
+
+
+@dataclass(frozen=True)
+class Filter:
+    query: str = ""
+    status: str = ""
+    type: str = ""
+    scope: str = ""
+    guarded: bool = False
+
+
+@dataclass(frozen=True)
+class Page:
+    lessons: list[Lesson]
+    total: int
+    number: int
+    pages: int
+
+
+def page(memory: Memory, wanted: Filter, number: int, size: int) -> Page:
+    """Ordered like a search, with the active lessons first if there are no words to match."""
+    condition = " AND ".join(f":{name} IN ('', {column})" for name, column in _FILTERED.items())
+    condition += " AND guard IS NOT NULL" * wanted.guarded
+    values = {name: getattr(wanted, name) for name in _FILTERED}
+    ranked = []
+    for book in memory.books:
+        scores = dict(book.search(wanted.query, _MOST_MATCHES) if wanted.query else book.query(_ACTIVE))
+        trusts = book.confidences(condition, **values).items()
+        ranked += [
+            ((scores.get(row, 0), *trust), book, row)
+            for row, trust in trusts
+            if row in scores or not wanted.query
+        ]
+    ranked.sort(key=lambda entry: entry[0], reverse=True)
+    pages = max(1, -(-len(ranked) // size))
+    number = min(number, pages)
+    shown = ranked[(number - 1) * size : number * size]
+    return Page(
+        [each for _, book, row in shown for each in book.select("number = :row", row=row)],
+        len(ranked),
+        number,
+        pages,
+    )
+
+
+def count(memory: Memory, status: str) -> int:
+    query = f"SELECT count(*) FROM lessons WHERE {STATUS} = :status"
+    return sum(book.query(query, status=status)[0][0] for book in memory.books)
 
 
 def listed(memory: Memory, status: str) -> list[Lesson]:

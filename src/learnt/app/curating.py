@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,7 +19,7 @@ from learnt.learning.guards import arming
 from learnt.learning.statements.describing import describe
 from learnt.learning.statements.quoting import means_everywhere
 from learnt.lessons import confidence
-from learnt.lessons.lesson import Lesson
+from learnt.lessons.lesson import Lesson, require_unchanged
 from learnt.lessons.memory import Memory
 from learnt.lessons.proposal import Proposal
 from learnt.lessons.settling import known_as, resolve_contradictions, settle, take_over
@@ -103,11 +104,15 @@ def reject(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:
     return rejected
 
 
-def edit(memory: Memory, lesson: Lesson, fields: Mapping[str, Any]) -> Lesson:
+def edit(
+    memory: Memory, lesson: Lesson, fields: Mapping[str, Any], *, seen: datetime | None = None
+) -> Lesson:
     authority.require_user("edit", [lesson], [fields[name] for name in ("text", "trigger") if name in fields])
     if "files" in fields:
         fields = {**fields, "files": in_project(memory, fields["files"])}
     with memory.writing(memory.book_of(lesson)) as draft:
+        if seen:
+            require_unchanged(draft.get(lesson.id), seen)
         if fields.get("key", lesson.key) != lesson.key and draft.has_key(fields["key"]):
             raise LearntError(f"Another lesson has the key {fields['key']!r}", "Choose a different one.")
         # A confidence that the user sets is the value now, not one from which decay is taken.
@@ -119,6 +124,20 @@ def edit(memory: Memory, lesson: Lesson, fields: Mapping[str, Any]) -> Lesson:
         return _follow_up(memory, [lesson])[0]
     upkeep.refresh_generated(memory, [lesson])
     return lesson
+
+
+def merge(memory: Memory, lesson: Lesson, into: Lesson) -> Lesson:
+    """`into` keeps its words, and gains the other's evidence."""
+    authority.require_user("edit", [lesson, into])
+    if lesson.id == into.id or lesson.scope != into.scope or into.status not in ("active", "pending"):
+        raise LearntError(
+            f"{lesson.key} cannot be merged into {into.key}", "Choose another that is in use here."
+        )
+    with memory.writing(memory.book_of(into)) as draft:
+        draft.apply(lesson.id, "superseded", {"status": "superseded", "superseded_by": into.id})
+        merged = draft.apply(into.id, "confirmed", {"confirmed": now()}, lesson.evidence)
+    upkeep.after_changes(memory, [merged])
+    return merged
 
 
 def in_project(memory: Memory, paths: Sequence[str]) -> tuple[str, ...]:

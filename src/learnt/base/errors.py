@@ -14,3 +14,7 @@ class UsageError(LearntError):
     """The command was called wrongly."""
 
     exit_code = 2
+
+
+class StaleError(LearntError):
+    """What the user was looking at has changed since."""

@@ -9,6 +9,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "why": ("recall", "Explain the last delivery, or the last silence"),
     },
     "Lessons": {
+        "ui": ("ui", "Open the dashboard"),
         "list": ("browse", "List lessons"),
         "search": ("browse", "Find lessons by their words"),
         "show": ("browse", "Show a lesson with its evidence and history"),

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from learnt.base.errors import StaleError
 from learnt.lessons import confidence
 from learnt.reflex.card import STALE_BELOW, Card, decayed
 from learnt.store.guards import Guard
@@ -94,6 +95,13 @@ class Lesson(Struct, kw_only=True, frozen=True):
             lesson = replace(lesson, status="stale" if self.status == "active" else "retired")
         can_stop = lesson.guard is not None and lesson.guard.stance != "advise"
         return replace(lesson, enforced=can_stop and lesson.status == "active")
+
+
+def require_unchanged(lesson: Lesson, seen: datetime | None) -> None:
+    if lesson.updated != seen:
+        raise StaleError(
+            f"{lesson.key} has changed since you saw it, so nothing was done", "Look at it again."
+        )
 
 
 def in_order(operations: Iterable[Operation]) -> list[Operation]:

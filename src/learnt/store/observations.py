@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -54,10 +54,15 @@ class Observations:
 
     def conversations(self) -> list[str]:
         """Their ids, in the order in which they began."""
-        openings = sorted(
-            filter(None, (next(iter(each), None) for each in self.journals())), key=lambda e: e.ts
-        )
-        return list(dict.fromkeys(event.conversation for event in openings))
+        return list(self.beginnings())
+
+    def beginnings(self) -> dict[str, datetime]:
+        """When each began, the earliest first."""
+        openings = filter(None, (next(iter(each), None) for each in self.journals()))
+        began: dict[str, datetime] = {}
+        for event in sorted(openings, key=lambda event: event.ts):
+            began.setdefault(event.conversation, event.ts)
+        return began
 
     def journals(self) -> list[Journal[Event]]:
         return [Journal(path, Event) for path in self._files()]

@@ -64,6 +64,13 @@ def resolve(folder: Path) -> Project:
     return Project(record.id, name, remote or record.remote, root, home) if record else fresh
 
 
+def of_record(record: ProjectRecord) -> Project:
+    """From a work tree that still exists, if there is one; a project that came by sync has none."""
+    home = Path(layout.home())
+    roots = [Path(root) for root in record.roots] or [home / layout.PROJECTS / record.id]
+    return Project(record.id, record.name, record.remote, next(filter(Path.is_dir, roots), roots[0]), home)
+
+
 def earlier_identity(project: Project) -> ProjectRecord | None:
     """What this checkout was before it got a remote that another clone had already made known."""
     main = worktree.main_root(str(project.root))

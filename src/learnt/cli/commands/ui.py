@@ -1,0 +1,28 @@
+import sys
+import threading
+
+import click
+
+from learnt.cli.common import here, json_option, progress, respond, up_to_date, with_team
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default any free one."
+)
+@click.option("--no-open", is_flag=True, help="Do not open a browser.")
+@json_option
+def ui(port: int, no_open: bool, as_json: bool) -> None:
+    """It listens on this machine only, and prints its address first. The token in that is the key."""
+    import webbrowser
+
+    from learnt.web.serving import serve
+
+    def announce(address: str) -> None:
+        respond(as_json, {"address": address}, [address])
+        sys.stdout.flush()
+        progress("Ctrl-C stops it.")
+        if not no_open:  # a browser in the terminal would not return
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    serve(with_team(up_to_date(here())).project, port, announce)

@@ -1,0 +1,82 @@
+from collections import Counter
+from datetime import datetime
+from typing import get_args
+
+from learnt.app import browsing, forgetting, guarding, promoting, sharing
+from learnt.base.clock import now, parse_time
+from learnt.lessons.lesson import Lesson, fold, in_order, require_unchanged
+from learnt.store.guards import Stance
+from learnt.store.records import LessonType, Operation, Scope, Status
+from learnt.web.charts import chart
+from learnt.web.visit import Done, Page, Visit
+
+_PER_PAGE = 50
+_HITS_SHOWN = 10
+_OPERATIONS_CHARTED = 25
+_FILTERS = {"status": get_args(Status), "type": get_args(LessonType), "scope": get_args(Scope)}
+
+
+def listing(visit: Visit) -> Page:
+    chosen = {name: visit.choice(name, ("", *choices)) for name, choices in _FILTERS.items()}
+    asked = {"q": visit.text("q"), "guarded": visit.text("guarded"), **chosen}
+    wanted = browsing.Filter(query=asked["q"], guarded=bool(asked["guarded"]), **chosen)
+    found = browsing.page(visit.memory, wanted, visit.page, _PER_PAGE)
+    return Page("lessons", {"found": found, "asked": asked, "filters": _FILTERS})
+
+
+def show(visit: Visit) -> Page:
+    lesson = visit.memory.find(visit.name)
+    sharing.note_shown(visit.memory, [lesson])
+    history = in_order(visit.memory.book_of(lesson).history(lesson.id))
+    confidence = chart(_confidences(lesson, history), 1, by_time=True)
+    return Page(
+        "lesson",
+        {"lesson": lesson, "history": history, "confidence": confidence, "stances": get_args(Stance)},
+    )
+
+
+def backtest(visit: Visit) -> Page:
+    hits = guarding.in_history(visit.memory, [visit.memory.find(visit.name)])
+    shown = sorted(hits, key=lambda hit: hit.verdict != "ordinary")[:_HITS_SHOWN]
+    return Page("parts/backtest", {"verdicts": Counter(hit.verdict for hit in hits), "hits": shown})
+
+
+def set_stance(visit: Visit) -> Done:
+    stance = visit.choice("stance", get_args(Stance))
+    guarding.set_stance(visit.memory, as_seen(visit), stance)
+    return Done(f"The guard's stance is now {stance}.")
+
+
+def share(visit: Visit) -> Done:
+    [shared] = sharing.share(visit.memory, [as_seen(visit)])
+    return Done(f"Wrote {shared.path}. Commit it to share it.")
+
+
+def promote(visit: Visit) -> Done:
+    promoted = promoting.promote(visit.memory, as_seen(visit), force=True, dry_run=False)
+    return Done("It now holds in all your projects.", next((f"lessons/{each.id}" for each in promoted), None))
+
+
+def forget(visit: Visit) -> Done:
+    copies = forgetting.forget(visit.memory, as_seen(visit)).copies
+    visit.undos.clear()  # they may hold its words
+    return Done(
+        "Forgotten." + (f" Copies that learnt cannot erase: {'; '.join(copies)}." if copies else ""),
+        "lessons",
+    )
+
+
+def as_seen(visit: Visit) -> Lesson:
+    """A form names the version that the user was looking at."""
+    lesson = visit.memory.find(visit.name)
+    require_unchanged(lesson, parse_time(visit.text("seen")))
+    return lesson
+
+
+def _confidences(lesson: Lesson, history: list[Operation]) -> list[tuple[datetime, float]]:
+    counts = range(max(1, len(history) - _OPERATIONS_CHARTED), len(history) + 1)
+    stages = filter(None, (fold(history[:count], lesson.scope) for count in counts))
+    return [
+        *((each.updated, each.at(each.updated).confidence) for each in stages),
+        (now(), lesson.confidence),
+    ]

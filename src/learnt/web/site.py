@@ -1,0 +1,158 @@
+"""The routes. GET only reads, and POST changes."""
+
+import secrets
+import threading
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from learnt.app import browsing, editors
+from learnt.app.undoing import Undo
+from learnt.base.errors import LearntError, StaleError
+from learnt.lessons.memory import Memory
+from learnt.store import log, projects
+from learnt.store.projects import Project
+from learnt.web.gate import Gate
+from learnt.web.pages import activity, inbox, lessons, overview, runs
+from learnt.web.rendering import render
+from learnt.web.visit import Done, Page, Visit
+
+PAGES: dict[str, Callable[[Visit], Page]] = {
+    "": overview.show,
+    "checks": overview.checks,
+    "inbox": inbox.show,
+    "lessons": lessons.listing,
+    "lessons/{name}": lessons.show,
+    "lessons/{name}/backtest": lessons.backtest,
+    "lessons/{name}/similar": inbox.similar,
+    "activity": activity.show,
+    "activity/trust": activity.trust,
+    "runs": runs.listing,
+    "runs/{name}": runs.show,
+}
+ACTIONS: dict[str, Callable[[Visit], Done]] = {
+    "lessons/{name}/accept": inbox.accept,
+    "lessons/{name}/reject": inbox.reject,
+    "lessons/{name}/edit": inbox.edit,
+    "lessons/{name}/merge": inbox.merge,
+    "undo": inbox.undo,
+    "lessons/{name}/stance": lessons.set_stance,
+    "lessons/{name}/share": lessons.share,
+    "lessons/{name}/promote": lessons.promote,
+    "lessons/{name}/forget": lessons.forget,
+    "runs/{name}/approve": runs.approve,
+    "runs/{name}/abort": runs.abort,
+}
+LARGEST_FORM = 1_000_000
+_MOST_MESSAGES = 50
+
+Handler = Callable[[Visit], Page | Done]
+
+
+class Site:
+    def __init__(self, project: Project, gate: Gate) -> None:
+        self._start = project
+        self._undos: dict[str, list[Undo]] = defaultdict(list)
+        self._messages: dict[str, str] = {}  # kept here, so that no address can put words on a page
+        self._changing = threading.Lock()
+        tables: dict[str, Mapping[str, Handler]] = {"GET": PAGES, "POST": ACTIONS}
+        routes = [
+            Route(f"/projects/{{project}}/{path}", self._endpoint(handler), methods=[method])
+            for method, table in tables.items()
+            for path, handler in table.items()
+        ]
+        static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+        self.app = Starlette(
+            routes=[Route("/", self._endpoint(overview.show)), static, *routes],
+            middleware=[Middleware(BaseHTTPMiddleware, dispatch=gate)],
+        )
+
+    def _endpoint(self, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            body = bytearray()
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > LARGEST_FORM:
+                    return PlainTextResponse(f"A form holds at most {LARGEST_FORM:,} bytes.", 413)
+            form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
+            given = form if request.method == "POST" else dict(request.query_params)
+            return await run_in_threadpool(self._answer, request, handler, given)
+
+        return endpoint
+
+    def _answer(self, request: Request, handler: Handler, given: Mapping[str, str]) -> Response:
+        project = self._project(request.path_params.get("project", self._start.id))
+        if project is None:
+            return PlainTextResponse("There is no such project.", 404)
+        visit = Visit(Memory(project), request.path_params.get("name", ""), given, self._undos[project.id])
+        status = 200
+        try:
+            result = self._changed(visit, handler) if request.method == "POST" else handler(visit)
+        except Exception as error:
+            result, status = _problem(error, visit), _status_of(error, request)
+        if isinstance(result, Done):
+            return self._back(request, project, result)
+        return HTMLResponse(render(result.template, **self._frame(request, visit), **result.values), status)
+
+    def _changed(self, visit: Visit, handler: Handler) -> Page | Done:
+        with self._changing:
+            result = handler(visit)
+            editors.refresh(visit.memory)
+        return result
+
+    def _frame(self, request: Request, visit: Visit) -> dict[str, object]:
+        project = visit.memory.project
+        return {
+            "project": project,
+            "projects": {each.id: each.name for each in projects.known()} | {project.id: project.name},
+            "base": f"/projects/{project.id}/",
+            "section": [*request.url.path.split("/")[3:], ""][0],
+            "pending": browsing.count(visit.memory, "pending"),
+            "message": self._messages.pop(request.query_params.get("done", ""), ""),
+            "can_undo": bool(visit.undos),
+        }
+
+    def _back(self, request: Request, project: Project, done: Done) -> Response:
+        key, base = secrets.token_hex(4), f"/projects/{project.id}/"
+        self._messages = dict([*self._messages.items(), (key, done.message)][-_MOST_MESSAGES:])
+        origin = urlsplit(request.headers.get("referer", ""))
+        if done.then is None and origin.path.startswith(base):
+            path, query = origin.path, dict(parse_qsl(origin.query))
+        else:
+            path, query = base + (done.then or ""), {}
+        return RedirectResponse(f"{path}?{urlencode(query | {'done': key})}", 303)
+
+    def _project(self, name: str) -> Project | None:
+        if name == self._start.id:
+            return self._start
+        record = next((each for each in projects.known() if each.id == name), None)
+        return projects.of_record(record) if record else None
+
+
+def _problem(error: Exception, visit: Visit) -> Page:
+    if not isinstance(error, LearntError):
+        log.report("dashboard", error)
+    reason = (
+        str(error)
+        if isinstance(error, LearntError | OSError)
+        else "Something unexpected went wrong. See `learnt doctor`."
+    )
+    return Page("problem", {"reason": reason, "typed": visit.text("text") or visit.text("feedback")})
+
+
+def _status_of(error: Exception, request: Request) -> int:
+    if isinstance(error, StaleError):
+        return 409
+    if isinstance(error, LearntError):
+        return 404 if request.method != "POST" and "name" in request.path_params else 400
+    return 500

@@ -1,0 +1,84 @@
+const all = (selector, within = document) => [...within.querySelectorAll(selector)]
+const proposals = all(".proposal")
+const LIVE_MILLISECONDS = 1500
+
+async function fetched(address) {
+  const response = await fetch(address)
+  return new DOMParser().parseFromString(await response.text(), "text/html")
+}
+
+// Slow parts arrive after the page, and those in a closed panel when it opens.
+async function load(part) {
+  const address = part.dataset.load
+  delete part.dataset.load
+  try {
+    const page = await fetched(address)
+    part.replaceChildren(...(page.querySelector("[role=alert]")?.childNodes ?? page.body.childNodes))
+  } catch {
+    part.textContent = "The dashboard has stopped. Start it again with: learnt ui"
+  }
+}
+
+async function follow() {
+  const live = document.querySelector("[data-live]")
+  if (!live) return
+  const page = await fetched(location.pathname).catch(() => null)
+  const fresh = page?.querySelector("main > div")
+  if (fresh && !live.querySelector("details[open]") && !fresh.isEqualNode(live)) live.replaceWith(fresh)
+  setTimeout(follow, LIVE_MILLISECONDS)
+}
+
+function move(by) {
+  const at = proposals.indexOf(document.activeElement.closest(".proposal"))
+  proposals[Math.min(Math.max(at + by, 0), proposals.length - 1)]?.focus()
+}
+
+function onKey(event) {
+  const { key, target } = event
+  const panel = target.closest("details[open]")
+  if (key === "Escape" && panel) {
+    panel.open = false
+    return (panel.closest(".proposal") ?? panel.querySelector("summary")).focus()
+  }
+  if (key === "Enter" && (event.ctrlKey || event.metaKey)) return target.form?.requestSubmit()
+  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, textarea, select")) return
+  if (key === "j" || key === "k") return move(key === "j" ? 1 : -1)
+  // A proposal's keys act only on the one that has the focus, and holding one down decides only once.
+  const control = all("[data-key]").find(
+    (each) => each.dataset.key === key && (each.closest(".proposal") ?? document).contains(target),
+  )
+  if (!control || event.repeat) return
+  event.preventDefault()
+  control.matches("input") ? control.focus() : control.click()
+}
+
+async function onToggle({ target: panel }) {
+  if (!panel.open || !panel.matches(".action")) return
+  await Promise.all(all("[data-load]", panel).map(load))
+  panel.querySelector("textarea, input:checked")?.focus()
+}
+
+function switchTheme() {
+  const root = document.documentElement
+  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches
+  root.dataset.theme = isDark ? "light" : "dark"
+  document.cookie = `learnt-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=strict`
+}
+
+function keepPlace({ target }) {
+  const at = proposals.indexOf(target.closest(".proposal"))
+  if (at >= 0) sessionStorage.place = at
+}
+
+const address = new URL(location)
+const isAfterChange = address.searchParams.has("done")
+for (const name of ["token", "done"]) address.searchParams.delete(name)
+history.replaceState(null, "", address)
+
+document.addEventListener("keydown", onKey)
+document.addEventListener("toggle", onToggle, true)
+document.addEventListener("submit", keepPlace)
+document.querySelector("#theme").addEventListener("click", switchTheme)
+all("[data-load]:not(details *)").forEach(load)
+proposals[Math.min(isAfterChange ? (sessionStorage.place ?? 0) : 0, proposals.length - 1)]?.focus()
+setTimeout(follow, LIVE_MILLISECONDS)
