@@ -3,11 +3,12 @@
 import subprocess
 import sys
 
-from benchmarks import autoship, ceremony, evolve, git, hooks, importing, learning, review
+from benchmarks import autoship, ceremony, dashboard, evolve, git, hooks, importing, learning, review
 
 BENCHMARKS = {
     "autoship": autoship,
     "ceremony": ceremony,
+    "dashboard": dashboard,
     "evolve": evolve,
     "git": git,
     "hooks": hooks,

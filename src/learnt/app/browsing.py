@@ -1,5 +1,6 @@
 """Looking lessons up: list, search and recall."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +51,7 @@ def page(memory: Memory, wanted: Filter, number: int, size: int) -> Page:
     values = {name: getattr(wanted, name) for name in _FILTERED}
     ranked = []
     for book in memory.books:
-        scores = dict(book.search(wanted.query, _MOST_MATCHES) if wanted.query else book.query(_ACTIVE))
+        scores = dict(book.search(wanted.query, sys.maxsize) if wanted.query else book.query(_ACTIVE))
         trusts = book.confidences(condition, **values).items()
         ranked += [
             ((scores.get(row, 0), *trust), book, row)

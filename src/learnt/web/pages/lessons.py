@@ -4,6 +4,7 @@ from typing import get_args
 
 from learnt.app import browsing, forgetting, guarding, promoting, sharing
 from learnt.base.clock import now, parse_time
+from learnt.base.errors import LearntError
 from learnt.lessons.lesson import Lesson, fold, in_order, require_unchanged
 from learnt.store.guards import Stance
 from learnt.store.records import LessonType, Operation, Scope, Status
@@ -48,6 +49,8 @@ def set_stance(visit: Visit) -> Done:
 
 
 def share(visit: Visit) -> Done:
+    if not (root := visit.memory.project.root).is_dir():
+        raise LearntError(f"The project's folder {root} is gone", "Run `learnt ui` where it is now.")
     [shared] = sharing.share(visit.memory, [as_seen(visit)])
     return Done(f"Wrote {shared.path}. Commit it to share it.")
 

@@ -1,7 +1,7 @@
 import time
 
 from learnt.app import authority
-from learnt.base.errors import LearntError, StaleError
+from learnt.base.errors import LearntError, StaleError, UsageError
 from learnt.base.process import detach
 from learnt.shipping.autoship import controls, runs
 from learnt.shipping.autoship.phases import PHASES
@@ -28,9 +28,11 @@ def approve(visit: Visit) -> Done:
     folder = RunFolder(project, run.id)
     if run.state != "waiting" or visit.text("digest") != runs.digest_of(folder.plan()):
         raise StaleError("The run or its plan has changed since this page showed it", "Load it again.")
-    if "feedback" not in visit.given:
+    if "feedback" in visit.given and not feedback:
+        raise UsageError("The request for changes is empty", "Say what should change.")
+    if not feedback:
         authority.require_user_for_run("accept", run.id)
-    choice = f"--feedback={feedback}" if "feedback" in visit.given else f"--digest={visit.text('digest')}"
+    choice = f"--feedback={feedback}" if feedback else f"--digest={visit.text('digest')}"
     command = detach("learnt", "-C", str(project.root), "autoship", "approve", run.id, choice)
     deadline = time.monotonic() + _SECONDS_TO_START
     while True:

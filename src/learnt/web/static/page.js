@@ -1,6 +1,8 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)]
 const proposals = all(".proposal")
 const LIVE_MILLISECONDS = 1500
+const RESEND_MILLISECONDS = 5000
+let sentAt = -Infinity
 
 async function fetched(address) {
   const response = await fetch(address)
@@ -65,8 +67,12 @@ function switchTheme() {
   document.cookie = `learnt-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=strict`
 }
 
-function keepPlace({ target }) {
-  const at = proposals.indexOf(target.closest(".proposal"))
+// A second press before the next page arrives would be refused as stale, or undo twice.
+function onSubmit(event) {
+  if (event.target.method !== "post") return
+  if (performance.now() - sentAt < RESEND_MILLISECONDS) return event.preventDefault()
+  sentAt = performance.now()
+  const at = proposals.indexOf(event.target.closest(".proposal"))
   if (at >= 0) sessionStorage.place = at
 }
 
@@ -77,7 +83,7 @@ history.replaceState(null, "", address)
 
 document.addEventListener("keydown", onKey)
 document.addEventListener("toggle", onToggle, true)
-document.addEventListener("submit", keepPlace)
+document.addEventListener("submit", onSubmit)
 document.querySelector("#theme").addEventListener("click", switchTheme)
 all("[data-load]:not(details *)").forEach(load)
 proposals[Math.min(isAfterChange ? (sessionStorage.place ?? 0) : 0, proposals.length - 1)]?.focus()

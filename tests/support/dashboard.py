@@ -1,0 +1,52 @@
+"""A real `learnt ui` process, and plain requests to it."""
+
+import http.client
+import signal
+import subprocess
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlencode, urlsplit
+
+from learnt.store import projects
+from tests.support.driver import SCRIPTS
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    text: str
+
+
+class Dashboard:
+    def __init__(self, address, folder):
+        parts = urlsplit(address)
+        self.address, self.port, self.origin = address, parts.port, f"http://{parts.netloc}"
+        self.token = parts.query.removeprefix("token=")
+        self.base = f"/projects/{projects.resolve(folder).id}/"
+
+    def ask(self, method, path, form=None, **headers):
+        """As the dashboard's own page would. A header that is None is left out."""
+        usual = {"Cookie": f"learnt-{self.port}={self.token}", "Origin": self.origin}
+        sent = {name: value for name, value in (usual | headers).items() if value is not None}
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            target = path if path.startswith("/") else self.base + path
+            connection.request(method, target, urlencode(form) if form else None, sent)
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read().decode())
+
+
+@contextmanager
+def serving(folder):
+    command = [SCRIPTS / "learnt", "ui", "--no-open"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:"), address
+            yield Dashboard(address, folder)
+        finally:
+            process.send_signal(signal.SIGINT)
+            try:
+                process.wait(10)
+            finally:
+                process.kill()

@@ -1,0 +1,43 @@
+import os
+
+import pytest
+
+from learnt.browser.launching import NoBrowserError, find, launched
+from tests.support import autoship
+from tests.support.dashboard import serving
+from tests.support.driver import logged
+
+
+@pytest.fixture
+def dashboard(repo, endpoint):
+    with serving(repo) as served:
+        yield served
+    assert "dashboard" not in logged()
+
+
+@pytest.fixture
+def waiting_run(learnt, endpoint):
+    def start(title="Add double"):
+        autoship.script(endpoint)
+        endpoint.on(autoship.PLAN, autoship.plan(title))
+        return learnt("autoship", "start", autoship.REQUEST)["run"]
+
+    return start
+
+
+@pytest.fixture
+def page(dashboard):
+    """Chromium on the printed address. Any error in its console fails the test."""
+    try:
+        find()
+    except NoBrowserError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    errors = []
+    with launched(dashboard.origin) as browser:
+        tab = browser.new_page(base_url=dashboard.origin + dashboard.base)
+        tab.set_default_timeout(15_000)
+        tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        tab.on("pageerror", lambda error: errors.append(str(error)))
+        tab.goto(dashboard.address)
+        yield tab
+    assert errors == []

@@ -1,0 +1,157 @@
+import shutil
+
+from learnt.shipping.autoship import runs
+from learnt.store import projects
+from tests.support.driver import Learnt, eventually, stored_bytes
+from tests.support.repositories import git, make_repository
+
+SECTIONS = ["./", "inbox", "lessons", "activity", "runs"]
+MARKUP = "<i/id=markup>a&amp;b</i>"
+PROPOSALS = ["Invoices round half up", "Queues drain at midnight", "Invoices are archived yearly"]
+
+
+def press(page, key):
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def click(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name).first.click()
+
+
+def propose(learnt, *texts):
+    rows = [{"key": f"row-{at}", "insight": text, "confidence": 6 - at} for at, text in enumerate(texts)]
+    learnt.import_rows(*rows, trust=False)
+
+
+def read(page, path):
+    """The whole page's text, after checking that it fits a phone."""
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.goto(path).status == 200
+    page.locator("div[data-load]:visible, div > a.muted:visible").first.wait_for(state="detached")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400, path
+    assert page.locator("#markup").count() == 0
+    return page.text_content("main")
+
+
+def test_the_inbox_by_keyboard(learnt, page):
+    def state():
+        lessons = learnt("list", "--status", "all")["lessons"]
+        return {each["text"]: (each["status"], each["confidence"]) for each in lessons}
+
+    propose(learnt, *PROPOSALS)
+    page.goto("inbox")
+    states = [state()]
+
+    page.keyboard.press("j")
+    page.keyboard.press("e")
+    page.wait_for_selector("textarea:focus").fill("Queues drain at noon")
+    press(page, "Control+Enter")
+    states.append(state())
+    press(page, "r")
+    assert learnt.texts("retired") == ["Queues drain at noon"]
+    states.append(state())
+    page.keyboard.press("k")
+    press(page, "a")
+    assert learnt.texts() == [PROPOSALS[0]]
+    states.append(state())
+    page.keyboard.press("m")
+    page.wait_for_selector("input[name=into]:focus")
+    press(page, "Enter")
+    assert (learnt.texts("superseded"), learnt.texts("pending")) == ([PROPOSALS[2]], [])
+
+    for earlier in reversed(states):
+        press(page, "u")
+        assert state() == earlier
+    assert page.get_by_role("button", name="Undo").count() == 0
+
+    page.evaluate("document.addEventListener('submit', (event) => sent.push(event.defaultPrevented))")
+    twice = """() => { window.sent = []; const button = document.querySelector('[data-key=a]')
+        button.click(); button.click(); return sent }"""
+    with page.expect_navigation():
+        assert page.evaluate(twice) == [False, True]
+
+
+def test_search_filters_and_what_can_be_done_to_a_lesson(learnt, repo, page):
+    def found():
+        return sorted(page.locator("main .rows a").all_text_contents())
+
+    propose(learnt, *PROPOSALS)
+    text = "Invoices deploy with care"
+    lesson = learnt.add(text)["id"]
+    learnt("guard", "add", lesson, "--command", "terraform apply", "--instead", "terraform plan")
+    page.goto("lessons")
+
+    page.keyboard.press("/")
+    page.keyboard.type("invoices")
+    press(page, "Enter")
+    assert found() == sorted([text, PROPOSALS[0], PROPOSALS[2]])
+    page.select_option("[name=status]", "pending")
+    click(page, "Search")
+    assert found() == sorted([PROPOSALS[0], PROPOSALS[2]])
+    page.goto("lessons?guarded=on")
+    assert found() == [text]
+
+    click(page, text, "link")
+    page.locator("label", has=page.locator("[value=block]")).click()
+    click(page, "Set the stance")
+    assert learnt("list")["lessons"][0]["guard"]["stance"] == "block"
+    click(page, "Share with the team")
+    [shared] = git(repo, "ls-files", "--others").splitlines()
+    assert text in (repo / shared).read_text()
+    click(page, "Promote")
+    assert "global" in [each["scope"] for each in learnt("list")["lessons"]]
+
+    page.goto("lessons/row-1")
+    page.get_by_text("Forget…").click()
+    click(page, "Forget for good")
+    assert PROPOSALS[1] not in found()
+    assert PROPOSALS[1].encode() not in stored_bytes()
+
+
+def test_every_page_empty_and_filled_with_markup(home, learnt, repo, page, waiting_run):
+    assert "token" not in page.url
+    for path in SECTIONS:
+        assert "learnt " in read(page, path)  # the command to run next
+
+    run = waiting_run(f"Add {MARKUP}")
+    git(repo, "switch", "-c", MARKUP)
+    lesson = learnt.add(f"Write {MARKUP} beside {'wide/' * 30}")["id"]
+    learnt("guard", "add", lesson, "--command", "terraform apply")
+    propose(learnt, f"Invoices show {MARKUP}")
+    learnt("checkpoint", "save", "Halfway")
+    learnt.told("SessionStart")
+
+    assert "Doctor" in read(page, "./")
+    for path in (*SECTIONS[1:], f"runs/{run['id']}", f"lessons/{lesson}"):
+        assert MARKUP in read(page, path), path
+    assert MARKUP in page.text_content("blockquote")
+
+    old = make_repository(home / "warehouse")
+    Learnt(old).add("Count the pallets twice")
+    shutil.rmtree(old)
+    page.goto("lessons")
+    page.click(".switcher summary")
+    click(page, "warehouse", "link")
+    assert page.locator("main .rows a").all_text_contents() == ["Count the pallets twice"]
+
+    page.context.clear_cookies()
+    assert page.request.get("lessons").status == 403
+
+
+def test_a_run_is_approved_and_then_aborted(repo, page, waiting_run):
+    def current():
+        return runs.find(projects.resolve(repo), run["id"])
+
+    run = waiting_run()
+    page.goto("runs")
+    click(page, "Add double", "link")
+
+    click(page, "Approve the plan")
+    assert eventually(lambda: current().approved) == run["digest"]
+    page.get_by_text("Abort…").click()
+    click(page, "Abort the run")
+
+    assert current().state == "aborted"
+    assert page.get_by_text("Abort…").count() == 0
