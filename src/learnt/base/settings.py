@@ -131,6 +131,23 @@ class Qa(Struct, frozen=True):
     timeout: Annotated[int, Meta(ge=1, description="Seconds that one QA check may take")] = 120
 
 
+Route = Literal["main", "claude", "codex", "gemini", "opencode"]
+
+
+class Routes(Struct, frozen=True):
+    boilerplate: Annotated[Route, Meta(description="The agent for boilerplate")] = "codex"
+    tests: Annotated[Route, Meta(description="The agent for writing tests")] = "codex"
+    refactor: Annotated[Route, Meta(description="The agent for mechanical refactors")] = "codex"
+    feature: Annotated[Route, Meta(description="The agent for everything else")] = "main"
+
+
+class Swarm(Struct, frozen=True):
+    parallel: Annotated[int, Meta(ge=1, le=32, description="Workstreams that are built at once")] = 4
+    max_cost: Annotated[float, Meta(gt=0, description="Dollars before a swarm stops")] = 100.0
+    timeout: Annotated[int, Meta(ge=1, description="Seconds that one builder may take")] = 3600
+    routes: Routes = Routes()
+
+
 class Settings(Struct, frozen=True):
     recall: Recall = Recall()
     notices: Notices = Notices()
@@ -146,6 +163,7 @@ class Settings(Struct, frozen=True):
     review: Review = Review()
     ceremony: Ceremony = Ceremony()
     autoship: Autoship = Autoship()
+    swarm: Swarm = Swarm()
     setup: Setup = Setup()
     qa: Qa = Qa()
     sync: Sync = Sync()
@@ -164,6 +182,8 @@ REPOSITORY_KEYS = (
     "review.max_cost",
     "ceremony.*",
     "autoship.max_*",
+    "swarm.max_cost",
+    "swarm.parallel",
     "detectors.*.enabled",
     "detectors.*.ignore",
 )

@@ -9,7 +9,6 @@ from msgspec import Meta, Struct
 from learnt.agents.headless.batch import Batch
 from learnt.agents.headless.request import Reply, Request
 from learnt.base import templates
-from learnt.base.settings import Model
 from learnt.continuity.health import planning
 from learnt.lessons import consulting
 from learnt.lessons.memory import Memory
@@ -38,11 +37,10 @@ class Task:
     stream: Workstream | None = None
     problems: Sequence[str] = ()
     handover: str = ""
-    model: Model | None = None
 
 
 def build(memory: Memory, batch: Batch, task: Task) -> Reply[Built]:
-    return batch.ask(task.stream.name if task.stream else "build", request_for(memory, task), task.model)
+    return batch.ask(task.stream.name if task.stream else "build", request_for(memory, task))
 
 
 def request_for(memory: Memory, task: Task) -> Request[Built]:

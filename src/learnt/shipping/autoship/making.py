@@ -8,9 +8,8 @@ from learnt.base import commits
 from learnt.continuity.health.measuring import measure
 from learnt.review import diff, weakening
 from learnt.safety.redaction import redact
-from learnt.shipping.autoship import health_problems
 from learnt.shipping.autoship.context import Context, HandoverError, Result
-from learnt.workshop import building, committing, setting_up
+from learnt.workshop import building, committing, health_problems, setting_up
 
 
 def set_up(context: Context) -> Result:

@@ -1,0 +1,1 @@
+"""Workstreams built side by side in worktrees, and merged one at a time."""
