@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from benchmarks import autoship, ceremony, dashboard, evolve, git, hooks, importing, learning, review
+from benchmarks import autoship, ceremony, dashboard, evolve, git, hooks, importing, learning, review, swarm
 
 BENCHMARKS = {
     "autoship": autoship,
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "importing": importing,
     "learning": learning,
     "review": review,
+    "swarm": swarm,
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)

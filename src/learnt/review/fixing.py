@@ -50,17 +50,26 @@ def fix(
     if not findings:
         return []
     tests = _Tests(memory, root, on_progress)
-    if obstacle := tests.obstacle():
-        return [Fixed(finding, False, f"not tried: {obstacle}") for finding in findings]
+    if reason := tests.obstacle():
+        return [Fixed(finding, False, f"not tried: {reason}") for finding in findings]
     results = []
     for finding in findings:
         results.append(fixed := _attempt(root, finding, batch, tests))
         if fixed.kept:
-            action: Action = "auto-fixed" if finding.mechanical else "fixed"
-            Ledger(memory.project).decide([finding], action, worktree.line_of_work(str(root)), fixed.reason)
-            teaching.learn_from(memory, [finding], verified=True, root=root)
+            record(memory, root, finding)
         on_progress(f"fix {finding.id}: {'kept' if fixed.kept else 'not kept'}")
     return results
+
+
+def obstacle(memory: Memory, root: Path, on_progress: OnProgress) -> str:
+    """Why the tests cannot judge a fix, if so."""
+    return _Tests(memory, root, on_progress).obstacle()
+
+
+def record(memory: Memory, root: Path, finding: Finding) -> None:
+    action: Action = "auto-fixed" if finding.mechanical else "fixed"
+    Ledger(memory.project).decide([finding], action, worktree.line_of_work(str(root)), "the tests pass")
+    teaching.learn_from(memory, [finding], verified=True, root=root)
 
 
 class _Tests:
@@ -154,7 +163,7 @@ def _settle(backup: Backup, folder: Path, unwanted: list[str] | None) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _request(root: Path, finding: Finding) -> Request[Edit]:
+def described(finding: Finding) -> str:
     parts = {
         "Place": wording.place(finding),
         "Problem": finding.summary,
@@ -162,11 +171,14 @@ def _request(root: Path, finding: Finding) -> Request[Edit]:
         "Suggested fix": finding.fix,
         "Test stub": finding.test_stub,
     }
-    text = "\n\n".join(f"{label}:\n{words}" for label, words in parts.items() if words)
+    return "\n\n".join(f"{label}:\n{words}" for label, words in parts.items() if words)
+
+
+def _request(root: Path, finding: Finding) -> Request[Edit]:
     prompt = templates.render(
         "learnt.review",
         "fix.md.jinja",
-        finding=Untrusted(text, "a review finding", kind="REVIEW DATA").enveloped(),
+        finding=Untrusted(described(finding), "a review finding", kind="REVIEW DATA").enveloped(),
         has_stub=bool(finding.test_stub),
     )
     return Request(prompt, Edit, root, access="edit", turns=_TURNS, seconds=_SECONDS)

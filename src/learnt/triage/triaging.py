@@ -1,6 +1,6 @@
 """One pull request's triage: fetch, suppress and classify; then fix, dismiss or reply as the user chooses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -18,8 +18,10 @@ from learnt.review import diff as diffs
 from learnt.review import fixing
 from learnt.review.ledger import Ledger
 from learnt.store import layout, lines
-from learnt.triage import classifying, evidence, gathering, markers
+from learnt.store.reviews import Finding
+from learnt.triage import classifying, evidence, gathering, markers, parallel_fixes
 from learnt.triage.gathering import Remark
+from learnt.triage.parallel_fixes import Outcome
 from learnt.triage.remembering import Records
 from learnt.triage.verdicts import RESULTS, Item, Tag, Verdict
 
@@ -75,19 +77,24 @@ class Triage:
 
     def fix(self, items: Sequence[Item], on_progress: OnProgress) -> None:
         """The user commits. A later run knows that commit by the lines of the fix."""
-        root = self.diff.root
+        fixable = [(item, item.verdict.finding) for item in items if item.verdict.finding]
+        findings = [finding for _, finding in fixable]
         for item in items:
-            if not item.verdict.finding:
-                item.note = "not fixed: only a valid comment can be"
-                continue
-            before = snapshots.tree(root)
-            [result] = fixing.fix(self.memory, root, [item.verdict.finding], self._batch, on_progress)
-            item.note = "fixed; commit and push, then reply" if result.kept else f"not fixed: {result.reason}"
-            if result.kept:
+            item.note = "not fixed: only a valid comment can be"
+        if parallel_fixes.are_independent(findings):
+            outcomes: Iterable[Outcome] = parallel_fixes.fix(self.memory, findings, on_progress)
+        else:
+            outcomes = (self._fix_in_place(finding, on_progress) for finding in findings)
+        for (item, _), (refusal, changes) in zip(fixable, outcomes, strict=True):
+            item.note = f"not fixed: {refusal}" if refusal else "fixed; commit and push, then reply"
+            if not refusal:
                 item.verdict = replace(item.verdict, tag="fixed")
-                self.records.keep(
-                    item, fix=tuple(evidence.fingerprints(diffs.between(root, before, snapshots.tree(root))))
-                )
+                self.records.keep(item, fix=tuple(evidence.fingerprints(changes)))
+
+    def _fix_in_place(self, finding: Finding, on_progress: OnProgress) -> Outcome:
+        root, before = self.diff.root, snapshots.tree(self.diff.root)
+        [result] = fixing.fix(self.memory, root, [finding], self._batch, on_progress)
+        return ("", diffs.between(root, before, snapshots.tree(root))) if result.kept else (result.reason, ())
 
     def defer(self, item: Item) -> None:
         if not item.verdict.finding:

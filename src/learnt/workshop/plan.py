@@ -1,7 +1,7 @@
 """A plan, read from its Markdown. Autoship writes one, and so can a person."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from learnt.review.plans import items_of
@@ -97,3 +97,12 @@ def _workstream(name: str, body: str) -> Workstream:
 def _listed(value: str) -> tuple[str, ...]:
     names = (each.strip("` \t") for each in re.split("[,，]", value))
     return tuple(name for name in names if name.lower() not in _NOTHING)
+
+
+def for_material(title: str, files: Mapping[str, Iterable[str]]) -> Plan:
+    """For work that is described by untrusted words, which each builder gets in an envelope."""
+    sections = [f"# {title}\n"]
+    for name, paths in files.items():
+        named = ", ".join(path for path in paths if path.isprintable())
+        sections.append(f"## Workstream: {name}\nFiles: {named}\n- [ ] Mend what its problems describe\n")
+    return parse("\n".join(sections))

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from learnt.app import authority
 from learnt.cli import render
-from learnt.cli.common import has_terminal, here, json_option, respond
+from learnt.cli.common import dry_run_option, has_terminal, here, json_option, progress, respond
 from learnt.store.projects import Project
 from learnt.store.todos import Status
 from learnt.workshop.todos import backlog
@@ -76,6 +76,30 @@ def defer(ids: tuple[str, ...], as_json: bool) -> None:
 def drop(ids: tuple[str, ...], as_json: bool) -> None:
     """Decide against todos."""
     _show(as_json, _decide(here().project, ids, "dropped"))
+
+
+@todo.command()
+@dry_run_option
+@json_option
+def resolve(dry_run: bool, as_json: bool) -> None:
+    """Have a swarm carry out the approved todos, onto a branch of its own."""
+    from learnt.cli import swarm_report  # slow to import
+    from learnt.swarm import running, todos
+    from learnt.swarm.engine import Orders
+
+    memory = here()
+    if not (approved := backlog.approved(memory.project)):
+        respond(as_json, {"swarm": None}, ["No todo is approved. See `learnt todo triage`."])
+        return
+    (plan, material), settings = todos.plan_for(approved), memory.settings.swarm
+    if dry_run:
+        swarm_report.preview(memory, plan, as_json)
+        return
+    orders = Orders(plan, settings.max_cost, settings.timeout, settings.parallel, material=material)
+    swarm = running.run(memory.project, orders, progress)
+    if swarm.is_done:  # until then the plan has to stay the same, or it would not resume
+        backlog.mark_done(memory.project, (each.id for each in approved))
+    swarm_report.conclude(memory, swarm, as_json)
 
 
 def _decide(project: Project, names: tuple[str, ...], status: Status) -> list[Todo]:

@@ -125,23 +125,15 @@ def _act(run: Triage, wishes: _Wishes, *, may_ask: bool) -> list[posting.Draft]:
     for name, choice in chosen.items():
         if wishes.dry_run:
             run.item(name).note = f"would be chosen: {choice}"
-        elif choice:
-            _carry_out(run, name, choice)
+        elif choice in ("defer", "false-positive"):
+            (run.defer if choice == "defer" else run.dismiss)(run.item(name))
+    if not wishes.dry_run:
+        run.fix([run.item(name) for name, choice in chosen.items() if choice == "fix"], progress)
     drafts = list(posting.drafts(run))
     if not wishes.dry_run:
         approved = drafts if wishes.reply else [each for each in drafts if may_ask and _approves(run, each)]
         posting.post(run, approved, resolve=wishes.resolve)
     return [draft for draft in drafts if not draft.item.reply]
-
-
-def _carry_out(run: Triage, name: str, choice: str) -> None:
-    item = run.item(name)
-    if choice == "fix":
-        run.fix([item], progress)
-    elif choice == "defer":
-        run.defer(item)
-    else:
-        run.dismiss(item)
 
 
 def _approves(run: Triage, draft: posting.Draft) -> bool:

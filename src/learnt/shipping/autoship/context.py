@@ -26,6 +26,7 @@ class Context:
     folder: RunFolder
     memory: Memory  # of the worktree, under the base's settings
     batch: Batch
+    dollars_left: float
     seconds_left: float
     on_progress: OnProgress
 

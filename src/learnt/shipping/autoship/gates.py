@@ -54,7 +54,7 @@ def review(context: Context) -> Result:
         raise HandoverError(f"The branch no longer differs from {run.base_branch}")
     unmet = [item.text for item in outcome.review.plan if plans.is_unmet(item)]
     if (asked := _to_ask(context, outcome)) or unmet:
-        problems = [*map(_described, outcome.findings), *(f"Not done: {text}" for text in unmet)]
+        problems = [*map(fixing.described, outcome.findings), *(f"Not done: {text}" for text in unmet)]
         return context.send_back(problems, [*(f"{each.id} {each.code}" for each in asked), *unmet])
     if _has_auto_fixed(context, outcome):
         return "changed"
@@ -109,13 +109,3 @@ def _has_auto_fixed(context: Context, outcome: Outcome) -> bool:
     )
     context.set_aside(is_routine=True)
     return is_fixed
-
-
-def _described(finding: Finding) -> str:
-    parts = [
-        f"{wording.place(finding)} ({finding.severity}): {finding.summary}",
-        finding.evidence,
-        finding.fix,
-        finding.test_stub,
-    ]
-    return "\n".join(filter(None, parts))

@@ -92,7 +92,7 @@ def _context_for(run: Run, folder: RunFolder, on_progress: OnProgress) -> Contex
         if seconds <= 0:
             raise HandoverError(f"It has used its {limits.max_minutes} minutes (autoship.max_minutes)")
     batch = Batch(memory.project, memory.settings.model, "autoship", dollars=dollars, on_progress=on_progress)
-    return Context(run, folder, memory, batch, seconds, on_progress)
+    return Context(run, folder, memory, batch, dollars, seconds, on_progress)
 
 
 def _reconcile(context: Context) -> None:

@@ -8,6 +8,7 @@ from learnt.base import commits
 from learnt.continuity.health.measuring import measure
 from learnt.review import diff, weakening
 from learnt.safety.redaction import redact
+from learnt.shipping.autoship import swarming
 from learnt.shipping.autoship.context import Context, HandoverError, Result
 from learnt.workshop import building, committing, health_problems, setting_up
 
@@ -35,7 +36,9 @@ def build(context: Context) -> Result:
     run, root = context.run, context.root
     number = run.spent.rounds + 1
     step, objections = f"{run.id}/build-{number}", list[str]()
-    if not committing.has_commit_for(root, run.base, step):
+    if swarming.is_called_for(context):
+        swarming.build(context)
+    elif not committing.has_commit_for(root, run.base, step):
         _require_round(context)
         before = committing.committed_tree(root)
         task = building.Task(context.folder.plan(), context.seconds_left, problems=run.problems)

@@ -1,0 +1,200 @@
+"""Runs a plan wave by wave onto one branch. Running it again goes on where it stopped."""
+
+import re
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from learnt.agents.headless.batch import Batch, OnProgress
+from learnt.base import commits, git
+from learnt.base.errors import LearntError
+from learnt.continuity.checkpoints import document, handover
+from learnt.continuity.checkpoints.shelf import Shelf
+from learnt.continuity.health.measuring import measure
+from learnt.continuity.timeline import Timeline
+from learnt.lessons.memory import Memory
+from learnt.review import diff
+from learnt.review.diff import FileChange
+from learnt.safety.redaction import redact
+from learnt.store import layout
+from learnt.store.journal import Journal
+from learnt.store.projects import Project
+from learnt.store.swarms import Stream, Swarm
+from learnt.swarm import merging, routing, streams, waves
+from learnt.swarm.assignment import Assignment, Crew, Delivery
+from learnt.workshop import building, committing, health_problems, worktrees
+from learnt.workshop.plan import Plan, Workstream
+
+
+@dataclass(frozen=True)
+class Orders:
+    plan: Plan
+    dollars: float
+    seconds: float  # for one builder
+    at_once: int
+    crew: Crew | None = None  # by default this machine
+    material: Mapping[str, str] = field(default_factory=dict)  # untrusted, by workstream
+    veto: Callable[[Sequence[FileChange]], list[str]] = lambda changes: []  # reasons not to merge one
+
+
+def journal_of(project: Project, swarm_id: str) -> Journal[Swarm]:
+    return Journal(project.folder / layout.SWARMS / swarm_id / "journal.jsonl", Swarm)
+
+
+def drafted(swarm_id: str, branch: str, base: str, plan: Plan) -> Swarm:
+    def branch_of(name: str) -> str:
+        slug = "-".join(re.findall(r"[^\W_]+", name.lower()))[:30].strip("-")
+        return "-".join(filter(None, [f"swarm/{swarm_id}", slug, layout.digest(name, 2)]))
+
+    planned = [Stream(name=each.name, branch=branch_of(each.name)) for each in plan.workstreams]
+    return Swarm(id=swarm_id, branch=branch, base=base, streams=planned)
+
+
+class Engine:
+    """`target` is a worktree of learnt's own on the swarm's branch. The caller holds a lock for it."""
+
+    def __init__(
+        self, project: Project, target: Memory, swarm: Swarm, orders: Orders, on_progress: OnProgress
+    ) -> None:
+        self.spent = 0.0  # in this sitting
+        self._project = project
+        self._target = target
+        self._swarm = swarm
+        self._orders = orders
+        self._on_progress = on_progress
+        self._streams = {stream.name: stream for stream in swarm.streams}
+        self._needs = waves.needs_in(orders.plan)
+        self._lock = threading.Lock()
+
+    def run(self) -> None:
+        """A workstream that fails keeps its worktree, and holds up only those that need it."""
+        swarm = self._swarm
+        if swarm.baseline is None:
+            report = measure(self._target)
+            committing.clear(self._target.project.root)
+            swarm.baseline = list(health_problems.of(report))
+            swarm.notes += ["No check was found, so merges are not checked."] * (report.record.score is None)
+        for number, wave in enumerate(waves.of(self._orders.plan), 1):
+            if ready := [each for each in wave if self._is_ready(each)]:
+                self._on_progress(f"wave {number}: {', '.join(each.name for each in ready)}")
+                self._build([each for each in ready if self._streams[each.name].state != "built"])
+            for stream in (each for each in ready if self._streams[each.name].state == "built"):
+                self._merge(stream)
+        self._tidy()
+        self._save()
+
+    def _is_ready(self, planned: Workstream) -> bool:
+        stream = self._streams[planned.name]
+        if missing := sorted(
+            name for name in self._needs[planned.name] if self._streams[name].state != "merged"
+        ):
+            stream.error = f"It needs {', '.join(missing)}."
+        return stream.state != "merged" and not missing
+
+    def _build(self, wave: list[Workstream]) -> None:
+        for planned in wave:
+            stream = self._streams[planned.name]
+            route = routing.route(planned, self._target.settings.swarm.routes, is_local=not self._orders.crew)
+            stream.agent, stream.reason = route
+            stream.start, stream.state, stream.error = stream.start or self._tip, "waiting", ""
+            self._on_progress(f"{stream.name}: {route.agent or 'the main agent'}, since {route.reason}")
+        self._save()
+        crew = self._orders.crew or streams.local_crew(self._project, self._orders.at_once, self._on_progress)
+        # Each workstream that is left gets an equal share, and one share is kept for mending.
+        sharers = 1 + sum(each.state in ("waiting", "failed") for each in self._swarm.streams)
+        if wave:
+            crew([self._assignment(each, sharers) for each in wave], self._take)
+
+    def _take(self, assignment: Assignment, delivery: Delivery) -> None:
+        with self._lock:
+            stream = self._streams[assignment.stream]
+            stream.state, stream.error = "failed" if delivery.error else "built", delivery.error
+            stream.summary = delivery.summary or stream.summary
+            self._swarm.notes = list(dict.fromkeys([*self._swarm.notes, *delivery.notes]))
+            self._swarm.discoveries += delivery.discoveries
+            self._spend(delivery.dollars)
+
+    def _merge(self, planned: Workstream) -> None:
+        stream, timeline = self._streams[planned.name], Timeline(self._project)
+        with timeline.span("swarm:merge", kind="phase", branch=stream.branch) as span:
+            try:
+                self._merge_checked(planned, stream)
+                stream.state = "merged"
+            except (LearntError, OSError) as error:
+                stream.state, stream.error = "failed", redact(str(error))
+            span.outcome = stream.state
+        self._save()
+        self._on_progress(f"{stream.name}: {stream.state}. {stream.error}".rstrip(". "))
+
+    def _merge_checked(self, planned: Workstream, stream: Stream) -> None:
+        if stream.after == self._tip:  # it was killed just after the merge
+            return
+        assignment, tip, step = self._assignment(planned, 1), self._tip, f"{self._swarm.id}/merge"
+        memory, _ = streams.opened(self._project, assignment, self._on_progress)
+        root = memory.project.root
+
+        def mend(problems: list[str]) -> None:
+            dollars = self._orders.dollars - self.spent
+            batch = Batch(
+                self._project, memory.settings.model, "swarm", dollars=dollars, on_progress=self._on_progress
+            )
+            try:
+                building.build(
+                    memory, batch, building.Task(self._orders.plan, assignment.seconds, planned, problems)
+                )
+            finally:
+                self._spend(batch.spent)
+
+        merging.bring_in(memory, tip, step, mend)
+        merging.keep_healthy(memory, tip, self._swarm.baseline or (), step, mend)
+        changes = diff.between(root, tip, "HEAD")
+        if objections := self._orders.veto(changes):
+            raise LearntError("; ".join(objections))
+        saved = handover.drafted(
+            root, f"Workstream {stream.name}", summary=stream.summary, decisions=planned.items
+        )
+        Shelf(self._project).put(replace(saved, files=tuple(each.path for each in changes)))
+        stream.before, stream.after = tip, commits.resolve(root)
+        self._save()
+        git.output(self._target.project.root, "merge", "--quiet", "--ff-only", stream.after)
+
+    def _assignment(self, planned: Workstream, sharers: int) -> Assignment:
+        stream, shelf = self._streams[planned.name], Shelf(self._project)
+        earlier = (
+            shelf.current(self._streams[name].branch)[-1:] for name in sorted(self._needs[planned.name])
+        )
+        return Assignment(
+            swarm=self._swarm.id,
+            stream=stream.name,
+            plan=self._orders.plan.text,
+            start=stream.start,
+            base=self._swarm.base,
+            branch=stream.branch,
+            agent=stream.agent,
+            handover="\n".join(document.render(each) for found in earlier for each in found),
+            material=self._orders.material.get(stream.name, ""),
+            dollars=max(0, self._orders.dollars - self.spent) / sharers,
+            seconds=self._orders.seconds,
+        )
+
+    def _tidy(self) -> None:
+        shelf, root = Shelf(self._project), self._project.root
+        for stream in (each for each in self._swarm.streams if each.state == "merged"):
+            if worktrees.remove(root, streams.worktree_of(self._project, stream.branch)):
+                git.run(root, "update-ref", "-d", f"refs/heads/{stream.branch}", stream.after)
+            if self._swarm.is_done and (saved := shelf.current(stream.branch)):
+                shelf.archive(saved)
+
+    def _spend(self, dollars: float) -> None:
+        self.spent += dollars
+        self._swarm.dollars = round(self._swarm.dollars + dollars, 6)
+        self._save()
+
+    def _save(self) -> None:
+        journal_of(self._project, self._swarm.id).append([self._swarm])
+
+    @property
+    def _tip(self) -> str:
+        return commits.resolve(self._target.project.root)

@@ -1,0 +1,60 @@
+"""A swarm on a branch of its own, so that the user's checkout is not touched."""
+
+from contextlib import ExitStack
+
+from learnt.agents.headless.batch import OnProgress
+from learnt.base import commits, worktree
+from learnt.base.errors import LearntError
+from learnt.continuity.timeline import Timeline
+from learnt.store import layout, projects
+from learnt.store.journal import BusyError, locked
+from learnt.store.projects import Project
+from learnt.store.swarms import Swarm
+from learnt.swarm import streams, waves
+from learnt.swarm.engine import Engine, Orders, drafted, journal_of
+from learnt.workshop import building, committing, policy, setting_up, worktrees
+
+
+def recorded(project: Project, swarm_id: str) -> Swarm | None:
+    return next(reversed(list(journal_of(project, swarm_id))), None)
+
+
+def run(project: Project, orders: Orders, on_progress: OnProgress, *, start: str = "HEAD") -> Swarm:
+    """The same plan from the same branch is the same swarm, and so resumes."""
+    root = project.root
+    waves.of(orders.plan)
+    if not (base := commits.resolve(root, start)):
+        raise LearntError("A swarm needs a git repository with a commit", "Make one first.")
+    committing.require_identity(root)
+    projects.register(project)
+    origin = worktree.line_of_work(str(root))
+    swarm_id = layout.digest(f"{root}\n{origin}\n{start}\n{orders.plan.text}", 4)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(journal_of(project, swarm_id).path.parent, "swarm", timeout=0))
+        except BusyError:
+            raise BusyError("This plan is being built by another process", "Wait for it.") from None
+        span = stack.enter_context(Timeline(project).span("swarm", branch=origin))
+        swarm = recorded(project, swarm_id) or drafted(swarm_id, f"swarm/{swarm_id}", base, orders.plan)
+        _advance(project, swarm, orders, on_progress)
+        span.outcome = "done" if swarm.is_done else "failed"
+    return swarm
+
+
+def _advance(project: Project, swarm: Swarm, orders: Orders, on_progress: OnProgress) -> None:
+    path = streams.worktree_of(project, swarm.branch)
+    if swarm.is_done and not path.exists():
+        return
+    journal_of(project, swarm.id).append([swarm])
+    merged = [stream for stream in swarm.streams if stream.state == "merged"]
+    last = next(
+        (each.after for each in merged if all(other.before != each.after for other in merged)), swarm.base
+    )
+    worktrees.ensure(project.root, path, swarm.branch, last)
+    target = policy.under_base_config(path, swarm.base)
+    if swarm.baseline is None:  # nothing else runs here
+        swarm.notes += setting_up.prepare(project.root, path, target.settings, on_progress)
+    Engine(project, target, swarm, orders, on_progress).run()
+    if swarm.is_done:
+        building.learn(target, swarm.discoveries)
+    worktrees.remove(project.root, path)

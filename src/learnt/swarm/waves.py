@@ -1,0 +1,72 @@
+"""The order of a plan's workstreams: by what each needs, and so that no two in a wave share a file."""
+
+import posixpath
+from graphlib import CycleError, TopologicalSorter
+from itertools import count
+
+from learnt.base.errors import LearntError
+from learnt.reflex.guards import globs
+from learnt.workshop.plan import Plan, Workstream
+
+MOST_WORKSTREAMS = 100
+
+
+def of(plan: Plan) -> list[list[Workstream]]:
+    """Raises for a plan that cannot be carried out."""
+    needs = needs_in(plan)
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        raise LearntError(
+            f"Workstreams wait for each other: {' → '.join(error.args[1])}", "Remove an `After:`."
+        ) from None
+    waves: list[list[Workstream]] = []
+    placed: dict[str, int] = {}
+    while waiting := [each for each in plan.workstreams if each.name not in placed]:
+        stream = next(each for each in waiting if needs[each.name] <= placed.keys())
+        earliest = max((placed[name] + 1 for name in needs[stream.name]), default=0)
+        number = next(
+            n
+            for n in count(earliest)
+            if n >= len(waves) or not any(shared(stream, each) for each in waves[n])
+        )
+        waves += [[]] * (number == len(waves))
+        waves[number].append(stream)
+        placed[stream.name] = number
+    return waves
+
+
+def needs_in(plan: Plan) -> dict[str, set[str]]:
+    if not plan.items:
+        raise LearntError(
+            "The plan has no work in it", "Write `## Workstream: NAME`, and under it `- [ ] ITEM`."
+        )
+    if len(plan.workstreams) > MOST_WORKSTREAMS:
+        raise LearntError(f"A plan has at most {MOST_WORKSTREAMS} workstreams", "Split it.")
+    names: dict[str, str] = {}
+    for stream in plan.workstreams:
+        if stream.name.casefold() in names or not stream.items:
+            raise LearntError(f"The workstream {stream.name!r} is empty or named twice", "Correct the plan.")
+        names[stream.name.casefold()] = stream.name
+    for stream in plan.workstreams:
+        if unknown := [name for name in stream.after if name.casefold() not in names]:
+            raise LearntError(
+                f"{stream.name!r} comes after {unknown[0]!r}, which is no workstream", "Correct the name."
+            )
+    return {stream.name: {names[name.casefold()] for name in stream.after} for stream in plan.workstreams}
+
+
+def shared(one: Workstream, other: Workstream) -> str:
+    """A file, folder or pattern that both may change; empty if there is none."""
+    return next((mine for mine in one.files for theirs in other.files if _overlap(mine, theirs)), "")
+
+
+def _overlap(*names: str) -> bool:
+    one, other = (posixpath.normpath(name.replace("\\", "/")).lstrip("/") for name in names)
+    return one == other or _covers(one, other) or _covers(other, one)
+
+
+def _covers(pattern: str, name: str) -> bool:
+    return (
+        pattern == "." or name.startswith(f"{pattern}/") or ("*" in pattern and globs.covers([pattern], name))
+    )

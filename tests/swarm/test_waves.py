@@ -1,0 +1,57 @@
+import pytest
+
+from tests.support.swarm import plan
+
+
+@pytest.fixture
+def swarm(learnt, home):
+    def swarm(text, encoding="utf-8", newline="\n"):
+        (home / "plan.md").write_text(text, encoding=encoding, newline=newline)
+        return learnt.run("swarm", home / "plan.md", "--dry-run")
+
+    return swarm
+
+
+def names(done):
+    return [line.strip().partition(":")[0] for line in done.out.splitlines()]
+
+
+@pytest.mark.parametrize("saved", [(), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_needs_and_shared_files_decide_the_waves(swarm, saved):
+    text = plan(
+        api="After: DB",
+        db="Files: db/",
+        seed="- **Files:** `./db/seed.sql`",
+        ui="Files: *.tsx",
+        nav="Files: a/N.tsx",
+    )
+
+    assert names(swarm(text, *saved)) == ["Wave 1", "db", "ui", "Wave 2", "api", "seed", "nav"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("# Nothing\n", "no work"),
+        (plan(a="After: b", b="After: a"), "wait for each other"),
+        (plan(a="After: a"), "wait for each other"),
+        (plan(a="After: z"), "no workstream"),
+        (plan(a="", A=""), "named twice"),
+    ],
+)
+def test_a_plan_that_cannot_be_built_is_one_line(swarm, text, words):
+    done = swarm(text)
+
+    assert (done.code, done.err.count("\n"), words in done.err) == (1, 1, True)
+
+
+def test_the_route_is_shown_with_its_reason(swarm, tmp_path, monkeypatch):
+    text = "## Workstream: a\n- Add unit tests for the cart\n## Workstream: b\n- Rename x\n- Invent y\n"
+    monkeypatch.setenv("LEARNT_SWARM_ROUTES_TESTS", "gemini")
+    (tmp_path / "gemini").touch(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
+
+    assert "a: gemini, since its kind is tests" in swarm(text).out
+    assert "b: the main agent, since its kind is feature" in swarm(text).out
+    (tmp_path / "gemini").unlink()
+    assert "a: the main agent, since its kind is tests, but gemini is not installed" in swarm(text).out
