@@ -44,12 +44,8 @@ def _finish(memory: Memory, step: str, mend: Mend) -> None:
         filter(None, git.ask(root, "diff", "--name-only", "-z", "--diff-filter=U").split("\0"))
     ):
         before = {name: _content(root / name) for name in conflicts}
-        mend(
-            [
-                f"Merging the other workstreams left conflicts in {', '.join(conflicts)}. Resolve them, keeping the intent of both sides."
-            ]
-        )
-        # A binary file, or one that a side deleted, has no markers: untouched, it would silently keep one side.
+        mend([f"A merge left conflicts in {', '.join(conflicts)}. Resolve them, keeping both intents."])
+        # A binary or deleted file has no markers: untouched, it would silently keep one side.
         if left := [
             name for name in conflicts if _MARKER.search(now := _content(root / name)) or now == before[name]
         ]:

@@ -60,7 +60,7 @@ def model_for(memory: Memory, assignment: Assignment) -> Model:
 
 def local_crew(project: Project, at_once: int, on_progress: OnProgress) -> Crew:
     def crew(assignments: Sequence[Assignment], on_delivery: OnDelivery) -> None:
-        interruptions = []
+        interruptions: list[KeyboardInterrupt] = []
 
         def work(assignment: Assignment) -> None:
             try:

@@ -6,11 +6,11 @@ from learnt.continuity.health.measuring import measure
 from learnt.review import fixing, plans, reviewing, wording
 from learnt.review.ledger import Ledger
 from learnt.review.outcome import SHOWN_FROM, Outcome
-from learnt.shipping.autoship import health_problems, making, runs
+from learnt.shipping.autoship import making, runs
 from learnt.shipping.autoship.context import Context, HandoverError, Result
 from learnt.shipping.qa import testing
 from learnt.store.reviews import Finding
-from learnt.workshop import committing
+from learnt.workshop import committing, health_problems
 from learnt.workshop.policy import LEAST_HEALTH
 
 QA_FOLDER = "qa"
