@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -86,7 +88,7 @@ def test_a_killed_swarm_builds_only_what_is_left(run, plan, sandbox, model, repo
     model.on(building("a"), *runs("touch a", "Add a"))
     model.on(building("b"), hangs(), *runs("touch b", "Add b"))
     with sandbox.started(["learnt", "swarm", plan], repo, stderr=subprocess.DEVNULL) as process:
-        wait_for(lambda: "Add a" in git(repo, "log", "--all") and model.requests(building("b")), logged)
+        wait_for(lambda: "Add a" in git(repo, "log", "--branches") and model.requests(building("b")), logged)
         assert "another process" in sandbox.run(["learnt", "swarm", plan], repo).stderr
         os.killpg(process.pid, signal.SIGKILL)
 
@@ -147,3 +149,58 @@ def test_triage_fixes_different_files_side_by_side(sandbox, model, repo, github)
         "mine\n",
     ]
     assert (git(repo, "rev-parse", "HEAD"), git(repo, "branch", "--list", "swarm/*")) == (pull.head, "")
+
+
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_markers_never_land_and_a_conflict_may_be_mended_by_hand(run, plan, model, repo, is_staged):
+    plan.write_text(swarm.plan(a="", b=""))
+    model.on(building("a"), *runs("echo a > notes"))
+    model.on(building("b"), *runs("echo b > notes"))
+    model.on(mending("b"), answers(subject="It is fine"))
+    branch = run(code=1)["branch"]
+    kept = Path(git(repo, "worktree", "list", "--porcelain").split("worktree ")[-1].splitlines()[0])
+    if is_staged:
+        git(kept, "add", "notes")
+        assert "markers" in run(code=1)["streams"][1]["error"]
+        assert git(repo, "show", f"{branch}:notes") == "a"
+
+    (kept / "notes").write_text("both\n")
+
+    assert git(repo, "show", f"{run()['branch']}:notes") == "both"
+
+
+def test_a_removed_test_is_remarked_and_a_deleted_branch_comes_back(run, plan, model, repo):
+    commit(repo, {"test_cart.py": "def test_total():\n    assert 1 + 1 == 2\n"})
+    plan.write_text(swarm.plan(a=""))
+    model.on(building("a"), *runs("rm test_cart.py"))
+
+    result = run()
+    git(repo, "branch", "-D", result["branch"])
+
+    assert any(note.startswith("a may weaken the checks") for note in result["notes"])
+    assert files(repo, run()["branch"]) == {"notes"}
+
+
+@pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="it finds the builders through /proc")
+def test_ctrl_c_leaves_no_builder(plan, sandbox, model, repo, home):
+    def builders():
+        places = (Path(os.path.realpath(each)) for each in readable_folders())
+        return [each for each in places if each.is_relative_to(home) and "worktrees" in each.parts]
+
+    def readable_folders():
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                yield (process / "cwd").readlink()
+
+    plan.write_text(swarm.plan(a="", b="", c=""))
+    for name in "abc":
+        model.on(building(name), hangs())
+    command = ["learnt", "swarm", plan, "--parallel", "2"]
+    with sandbox.started(command, repo, stderr=subprocess.DEVNULL) as process:
+        wait_for(lambda: all(model.requests(building(name)) for name in "ab"), logged)
+        assert builders()
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(30) != 0
+        wait_for(lambda: not builders(), logged)
+
+    assert not model.requests(building("c"))

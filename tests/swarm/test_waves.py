@@ -55,3 +55,24 @@ def test_the_route_is_shown_with_its_reason(swarm, tmp_path, monkeypatch):
     assert "b: the main agent, since its kind is feature" in swarm(text).out
     (tmp_path / "gemini").unlink()
     assert "a: the main agent, since its kind is tests, but gemini is not installed" in swarm(text).out
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "Files:\n- `x.py`\n- `db/a.sql` (new)\n",
+        "Files: `x.py` and `db/a.sql` (new)",
+        "Files: db/a.sql\nFiles: x.py\nAfter: n/a",
+        "Files: db/a.sql\n```yaml\nafter: deploy\nfiles: none\n```",
+    ],
+)
+def test_files_are_read_as_people_write_them(swarm, fields):
+    assert names(swarm(plan(a="Files: db/", b=fields))) == ["Wave 1", "a", "Wave 2", "b"]
+
+
+def test_headings_are_read_as_people_write_them(swarm):
+    text = plan(**{"C#": "", "`api`": "After: C#", "ui": "After: api"}).replace("A plan", "Workstream plan")
+
+    done = swarm(text + "## Out of scope\n- [ ] Refunds\n")
+
+    assert names(done) == ["Wave 1", "C#", "Wave 2", "api", "Wave 3", "ui"]

@@ -15,7 +15,7 @@ from learnt.continuity.checkpoints.shelf import Shelf
 from learnt.continuity.health.measuring import measure
 from learnt.continuity.timeline import Timeline
 from learnt.lessons.memory import Memory
-from learnt.review import diff
+from learnt.review import diff, weakening
 from learnt.review.diff import FileChange
 from learnt.safety.redaction import redact
 from learnt.store import layout
@@ -76,6 +76,8 @@ class Engine:
             committing.clear(self._target.project.root)
             swarm.baseline = list(health_problems.of(report))
             swarm.notes += ["No check was found, so merges are not checked."] * (report.record.score is None)
+            if any(each.has_failed for each in report.results):
+                swarm.notes.append("Checks failed before the swarm began, so only new failures stop a merge.")
         for number, wave in enumerate(waves.of(self._orders.plan), 1):
             if ready := [each for each in wave if self._is_ready(each)]:
                 self._on_progress(f"wave {number}: {', '.join(each.name for each in ready)}")
@@ -149,9 +151,12 @@ class Engine:
 
         merging.bring_in(memory, tip, step, mend)
         merging.keep_healthy(memory, tip, self._swarm.baseline or (), step, mend)
+        merging.require_whole(root, stream.start, tip)
         changes = diff.between(root, tip, "HEAD")
         if objections := self._orders.veto(changes):
             raise LearntError("; ".join(objections))
+        flags = (redact(f"{stream.name} may weaken the checks: {each}") for each in weakening.find(changes))
+        self._swarm.notes = list(dict.fromkeys([*self._swarm.notes, *flags]))
         saved = handover.drafted(
             root, f"Workstream {stream.name}", summary=stream.summary, decisions=planned.items
         )

@@ -12,7 +12,7 @@ from learnt.workshop import committing, health_problems
 
 Mend = Callable[[list[str]], None]  # has an agent work on these problems
 
-_MARKER = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
+_MARKER = re.compile(rb"^(?:<{7,}|>{7,}) ", re.MULTILINE)
 
 
 def bring_in(memory: Memory, tip: str, step: str, mend: Mend) -> None:
@@ -38,22 +38,57 @@ def keep_healthy(memory: Memory, tip: str, baseline: Collection[str], step: str,
             raise LearntError(f"The checks fail after its merge: {' '.join(problems[0].splitlines()[:3])}")
 
 
+def require_whole(root: Path, start: str, tip: str) -> None:
+    """Whoever mends may also abort the merge, or stage and commit its markers."""
+    if git.merge_base(root, tip) != tip:
+        raise LearntError("The merge of the other workstreams was undone", "Run it again.")
+    contested = set(_changed(root, start, tip)) & set(_changed(root, tip, "HEAD"))
+    if marked := sorted(
+        name
+        for name in contested
+        if len(_MARKER.findall(_stored(root, "HEAD", name))) > len(_MARKER.findall(_stored(root, tip, name)))
+    ):
+        raise LearntError(f"Conflict markers are left in {', '.join(marked)}", "Remove them in its worktree.")
+
+
 def _finish(memory: Memory, step: str, mend: Mend) -> None:
     root = memory.project.root
-    if conflicts := list(
-        filter(None, git.ask(root, "diff", "--name-only", "-z", "--diff-filter=U").split("\0"))
-    ):
+    if conflicts := [name for name in _unmerged(root) if not _is_blended(root, name)]:
         before = {name: _content(root / name) for name in conflicts}
         mend([f"A merge left conflicts in {', '.join(conflicts)}. Resolve them, keeping both intents."])
         # A binary or deleted file has no markers: untouched, it would silently keep one side.
-        if left := [
-            name for name in conflicts if _MARKER.search(now := _content(root / name)) or now == before[name]
-        ]:
+        untouched = {name for name in _unmerged(root) if _content(root / name) == before.get(name)}
+        if left := [name for name in conflicts if name in untouched or _MARKER.search(_content(root / name))]:
             raise LearntError(
                 f"A conflict in {', '.join(left)} was not resolved", "Resolve it and `git add` it."
             )
-        git.output(root, "add", "--all")
+    git.output(root, "add", "--update")
     _commit(memory, "MERGE_HEAD", "Merge the other workstreams", step)
+
+
+def _is_blended(root: Path, name: str) -> bool:
+    """Resolved by hand or just before a kill, though not staged."""
+    sides = [git.ask(root, "rev-parse", "--verify", "--quiet", f":{stage}:{name}") for stage in (2, 3)]
+    now = _content(root / name)
+    if not all(sides) or not now or _MARKER.search(now) or (root / name).is_symlink():
+        return False
+    return git.ask(root, "hash-object", "--", name) not in sides
+
+
+def _unmerged(root: Path) -> list[str]:
+    return _changed(root, "--diff-filter=U")
+
+
+def _changed(root: Path, *which: str) -> list[str]:
+    return list(filter(None, git.ask(root, "diff", "--name-only", "--no-renames", "-z", *which).split("\0")))
+
+
+def _stored(root: Path, where: str, name: str) -> bytes:
+    """Empty where there is no such file."""
+    try:
+        return git.output(root, "cat-file", "blob", f"{where}:{name}")
+    except LearntError:
+        return b""
 
 
 def _new_problems(memory: Memory, baseline: Collection[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from learnt.agents.headless.batch import OnProgress
-from learnt.base import commits, worktree
+from learnt.base import commits, git, worktree
 from learnt.base.errors import LearntError
 from learnt.continuity.timeline import Timeline
 from learnt.store import layout, projects
@@ -43,7 +43,7 @@ def run(project: Project, orders: Orders, on_progress: OnProgress, *, start: str
 
 def _advance(project: Project, swarm: Swarm, orders: Orders, on_progress: OnProgress) -> None:
     path = streams.worktree_of(project, swarm.branch)
-    if swarm.is_done and not path.exists():
+    if swarm.is_done and not path.exists() and git.has_commit(project.root, f"refs/heads/{swarm.branch}"):
         return
     journal_of(project, swarm.id).append([swarm])
     merged = [stream for stream in swarm.streams if stream.state == "merged"]
@@ -51,6 +51,8 @@ def _advance(project: Project, swarm: Swarm, orders: Orders, on_progress: OnProg
         (each.after for each in merged if all(other.before != each.after for other in merged)), swarm.base
     )
     worktrees.ensure(project.root, path, swarm.branch, last)
+    # A kill during a fast-forward leaves files that would block every later one.
+    committing.clear(path, keep_in=journal_of(project, swarm.id).path.with_name("set-aside.patch"))
     target = policy.under_base_config(path, swarm.base)
     if swarm.baseline is None:  # nothing else runs here
         swarm.notes += setting_up.prepare(project.root, path, target.settings, on_progress)

@@ -19,6 +19,7 @@ from learnt.swarm.assignment import Assignment, Crew, Delivery, OnDelivery
 from learnt.workshop import building, committing, plan, policy, setting_up, worktrees
 
 _ATTEMPTS = 2  # the second hears why the first could not be committed
+_UNPRICED = "An agent reported no cost, so its work is in neither the total nor the cap."
 
 
 def worktree_of(project: Project, branch: str) -> Path:
@@ -46,6 +47,7 @@ def build(project: Project, assignment: Assignment, on_progress: OnProgress) -> 
             on_progress=on_progress,
         )
         delivery = _built(memory, batch, assignment)
+        notes += [_UNPRICED] * (not batch.is_priced)
         return replace(delivery, dollars=batch.spent, notes=(*notes, *delivery.notes))
     except (LearntError, OSError) as error:
         return Delivery(error=redact(str(error)), dollars=batch.spent if batch else 0)

@@ -6,13 +6,28 @@ from dataclasses import dataclass
 
 from learnt.review.plans import items_of
 
-_HEADING = re.compile(r"^(#{1,6})[ \t]+(.*?)[ \t#]*$|^ *(```|~~~)", re.MULTILINE)
+_HEADING = re.compile(r"^(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$|^ *(```|~~~)", re.MULTILINE)
 _WORKSTREAM = re.compile(r"workstream\b[\s\d.]*[:：–—-]?\s*(.*)", re.IGNORECASE)
 _FIELD = re.compile(
     r"^[-*+ \t]*\**(files|after|depends on|kind)\**[:：]\**[ \t]*(.*)$", re.IGNORECASE | re.MULTILINE
 )
-_NOT_WORK = ("problem", "users", "assumptions", "acceptance", "open questions", "risks", "expected scope")
-_NOTHING = ("", "none", "-", "nothing")
+_CODE_BLOCK = re.compile(r"^ *(```|~~~).*?^ *\1", re.MULTILINE | re.DOTALL)
+_PATH_LIST = re.compile(
+    r"^([-*+ \t]*\**files\**[:：]\**)[ \t]*\n+((?:[ \t]*[-*+] +`?[^\s`\[]+`?(?: \(.*\))?[ \t]*(?:\n|\Z))+)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NOT_WORK = (
+    "out of scope",
+    "non-goals",
+    "problem",
+    "users",
+    "assumptions",
+    "acceptance",
+    "open questions",
+    "risks",
+    "expected scope",
+)
+_NOTHING = ("", "none", "-", "—", "–", "n/a", "nothing", "none.", "nothing.")
 
 
 @dataclass(frozen=True)
@@ -43,9 +58,10 @@ def parse(text: str) -> Plan:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
     sections = list(_sections(text))
     streams = [
-        _workstream(named[1] or heading, body)
-        for _, heading, body in sections
-        if (named := _WORKSTREAM.match(heading))
+        _workstream(named[1].strip("*` ") or heading, body)
+        for level, heading, body in sections
+        # A title may begin with the word.
+        if (named := _WORKSTREAM.match(heading)) and (level > 1 or items_of(body))
     ]
     rest = "\n".join(
         body
@@ -77,14 +93,21 @@ def _sections(text: str) -> Iterator[tuple[int, str, str]]:
     for found in _HEADING.finditer(text):
         if found[3]:
             fence = "" if fence == found[3] else fence or found[3]
-        elif not fence and not (_WORKSTREAM.match(heading) and len(found[1]) > level):
+        elif not fence and (
+            _WORKSTREAM.match(found[2].strip("* "))
+            or not (_WORKSTREAM.match(heading) and len(found[1]) > level)
+        ):
             yield level, heading, text[start : found.start()]
             level, heading, start = len(found[1]), found[2].strip("* "), found.end()
     yield level, heading, text[start:]
 
 
 def _workstream(name: str, body: str) -> Workstream:
-    fields = {label.lower(): _listed(value) for label, value in _FIELD.findall(body)}
+    body = _PATH_LIST.sub(_on_one_line, _CODE_BLOCK.sub("", body))
+    fields: dict[str, tuple[str, ...]] = {}
+    for label, value in _FIELD.findall(body):
+        key = label.lower()
+        fields[key] = fields.get(key, ()) + (_paths(value) if key == "files" else _listed(value))
     return Workstream(
         name=name,
         items=tuple(items_of(_FIELD.sub("", body))),
@@ -92,6 +115,15 @@ def _workstream(name: str, body: str) -> Workstream:
         after=fields.get("after", ()) + fields.get("depends on", ()),
         kind=" ".join(fields.get("kind", ())).lower(),
     )
+
+
+def _on_one_line(found: re.Match[str]) -> str:
+    return f"{found[1]} {', '.join(line.strip()[2:] for line in found[2].splitlines())}\n"
+
+
+def _paths(value: str) -> tuple[str, ...]:
+    """Without remarks such as `(new)`."""
+    return _listed(re.sub(r"\s\([^()]*\)(?=\s|,|$)", "", re.sub(r";|\sand\s|(?<=`)\s+(?=`)", ",", value)))
 
 
 def _listed(value: str) -> tuple[str, ...]:
