@@ -11,13 +11,15 @@ from learnt.continuity.timeline import Timeline
 from learnt.lessons.memory import Memory
 from learnt.review import diff as diffs
 from learnt.review import weakening
+from learnt.shipping.recording import shelf as recordings
 from learnt.shipping.ship import base as bases
-from learnt.shipping.ship import description, gates, merging, publishing, remotes
+from learnt.shipping.ship import description, gates, merging, publishing
 from learnt.shipping.ship.base import Base
 from learnt.shipping.ship.dossier import Dossier
 from learnt.shipping.ship.publishing import Shipped
 from learnt.store import layout
 from learnt.store.journal import locked
+from learnt.workshop import remotes
 from learnt.workshop.policy import under_base_config
 
 
@@ -73,7 +75,8 @@ def ship(
         health = gates.health(judge)
         review = gates.review(judge, batch, commit, plan)
         subjects = _subjects(root, commit)
-        dossier = Dossier("\n".join(subjects), health, review, qa, flags)
+        recorded = recordings.for_tree(project, health.tree)
+        dossier = Dossier("\n".join(subjects), health, review, qa, flags, recordings=recorded)
         on_progress("Publishing")
         shipped = publishing.publish(judge, batch, base, title or next(iter(subjects), branch), dossier)
         span.outcome, span.details = "shipped", {"url": shipped.url}

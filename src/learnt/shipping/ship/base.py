@@ -5,7 +5,8 @@ from pathlib import Path
 
 from learnt.base import git, worktree
 from learnt.base.errors import LearntError, UsageError
-from learnt.shipping.ship import merging, remotes
+from learnt.shipping.ship import merging
+from learnt.workshop import remotes
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from learnt.base import git, snapshots
 from learnt.base.errors import LearntError
 from learnt.base.files import write_atomically
-from learnt.shipping.ship.remotes import complaint
+from learnt.workshop.remotes import complaint
 
 KEPT = "refs/learnt/interrupted-merge"
 _INTENT = "learnt-merging"  # holds both commits while the merge runs

@@ -11,10 +11,11 @@ from learnt.base.errors import LearntError
 from learnt.forge.github import GitHub
 from learnt.forge.things import ForgeError, PullRequest
 from learnt.lessons.memory import Memory
-from learnt.shipping.ship import description, merging, pull_request, remotes
+from learnt.shipping.ship import description, merging, pull_request
 from learnt.shipping.ship.base import Base
 from learnt.shipping.ship.dossier import Dossier
 from learnt.triage.triaging import Triage
+from learnt.workshop import remotes
 
 _HOST = re.compile(r"(?:\w+://)?(?:[^/@]+@)?([^/:]+)[:/]")
 

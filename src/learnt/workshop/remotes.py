@@ -31,7 +31,7 @@ def default_branch(root: Path, remote: str) -> str:
     known = git.ask(root, "symbolic-ref", "--quiet", f"{prefix}HEAD")
     if git.has_commit(root, known):
         return known.removeprefix(prefix)
-    lines = _run(root, "ls-remote", "--symref", "--", remote, "HEAD").stdout.splitlines()
+    lines = run(root, "ls-remote", "--symref", "--", remote, "HEAD").stdout.splitlines()
     return next(
         (line.split()[1].removeprefix("refs/heads/") for line in lines if line.startswith("ref:")), ""
     )
@@ -39,7 +39,7 @@ def default_branch(root: Path, remote: str) -> str:
 
 def fetch(root: Path, remote: str, branch: str) -> None:
     refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
-    done = _run(root, "fetch", "--quiet", "--no-tags", "--", remote, refspec)
+    done = run(root, "fetch", "--quiet", "--no-tags", "--", remote, refspec)
     if done.returncode:
         raise LearntError(
             f"{branch} could not be fetched from {remote}: {complaint(done)}",
@@ -57,9 +57,7 @@ def for_pushing(root: Path, branch: str) -> str:
 
 def push(root: Path, remote: str, branch: str, commit: str) -> None:
     """The refspec is spelt out, so that no setting can force the push or add to it."""
-    done = _run(
-        root, "push", "--porcelain", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}"
-    )
+    done = run(root, "push", "--porcelain", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}")
     if "\t[rejected]" in done.stdout:
         raise LearntError(
             f"The push was rejected: {branch} on {remote} has commits that are not here",
@@ -79,7 +77,7 @@ def complaint(done: subprocess.CompletedProcess[str]) -> str:
     return "".join(filter(str.isprintable, words))
 
 
-def _run(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+def run(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     """Supervised, since a stalled transport would wait for ever, and is a child of git's."""
     output: list[bytes] = []
     command, environment = ["git", *arguments], git.environment(_UNATTENDED)
