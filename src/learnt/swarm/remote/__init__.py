@@ -1,0 +1,1 @@
+"""Workstreams on other machines. Temporal carries the orders, and the git remote the code."""
