@@ -94,7 +94,7 @@ def test_errors_and_files_recall_their_lessons(installed, codex, sandbox, model,
 def test_the_user_trusts_the_hooks_and_a_typed_rule_is_learned(codex, sandbox, model, repo):
     target = Target(SCRIPTS / "learnt-hook")
     sandbox.learnt(repo, "install", "--agent", "codex")
-    assert len(untrusted_hooks(target)) == 8
+    assert len(untrusted_hooks(target)) == 9
     model.on(RULE, says("Noted."))
 
     with codex.interactive(repo, *CODE_MODE) as terminal:
