@@ -1,0 +1,114 @@
+import math
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from learnt.base.errors import LearntError, UsageError
+from learnt.cli import render
+from learnt.cli.common import here, json_option, progress, respond, warn
+
+if TYPE_CHECKING:
+    from learnt.shipping.design.comparing import Region
+    from learnt.shipping.design.report import Report
+
+_SHOWN = 10
+_SHORTFALLS = {
+    "round-cap": ("The rounds are used up", "Run it again, or raise `--rounds`."),
+    "cost-cap": ("The cost cap is reached", "Run it again, or raise `--max-cost`."),
+    "no-progress": ("The last rounds brought no progress", "Look at the overlay, or raise `--threshold`."),
+}
+_file = click.Path(path_type=Path)
+
+
+@click.group()
+@json_option
+@click.pass_context
+def design(context: click.Context, as_json: bool) -> None:
+    """Needs the `learnt[design]` extra."""
+    context.default_map = {name: {"as_json": as_json} for name in ("diff", "sync")}
+
+
+@design.command()
+@click.argument("expected", metavar="A.png", type=_file)
+@click.argument("actual", metavar="B.png", type=_file)
+@click.option("--overlay", metavar="FILE", type=_file, help="Write a PNG of B with the differences marked.")
+@json_option
+def diff(expected: Path, actual: Path, overlay: Path | None, as_json: bool) -> None:
+    """Say how much and where two images differ, antialiasing aside."""
+    _require("numpy", "PIL")
+    from learnt.shipping.design import comparing, pictures
+
+    first, second = pictures.read(expected), pictures.read(actual)
+    if overlay and overlay.exists() and (overlay.samefile(expected) or overlay.samefile(actual)):
+        raise UsageError("The overlay would replace one of the images", "Give it another name.")
+    found = comparing.compare(first, second)
+    if overlay:
+        pictures.write(comparing.overlay(second, found), overlay)
+    data = {"mismatch": found.mismatch, "regions": found.regions, "overlay": overlay}
+    respond(as_json, data, _differences(found.mismatch, found.regions))
+
+
+@design.command()
+@click.argument("source")
+@click.option("--path", default="/", show_default=True, help="The page of the app.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    default=0.0005,
+    show_default=True,
+    help="A mismatch that will do.",
+)
+@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True, help="The most edits to try.")
+@click.option(
+    "--max-cost", type=click.FloatRange(0, min_open=True), default=10.0, show_default=True, help="In dollars."
+)
+@click.option("--dry-run", is_flag=True, help="Measure the page, and edit nothing.")
+@json_option
+def sync(
+    *, source: str, path: str, threshold: float, rounds: int, max_cost: float, dry_run: bool, as_json: bool
+) -> None:
+    """Have your agent edit the page until it matches SOURCE, a PNG or a link to a Figma frame."""
+    if not path.startswith("/") or not path.isprintable():
+        raise UsageError("`--path` is not a path of the app", "Give one such as /pricing.")
+    if not math.isfinite(threshold + max_cost):
+        raise UsageError("`--threshold` and `--max-cost` take a number", "Give one such as 0.01.")
+    _require("numpy", "PIL", "playwright")
+    from learnt.shipping.design import syncing
+
+    memory = here()
+    warn(memory.config.warnings)
+    report = syncing.sync(
+        memory, source, syncing.Options(path, threshold, rounds, max_cost, dry_run), progress
+    )
+    respond(as_json, report, _lines(report))
+    if report.status == "failed":
+        raise LearntError(render.plain(report.error, 1000))
+    if report.status in _SHORTFALLS:
+        cause, next_step = _SHORTFALLS[report.status]
+        raise LearntError(f"{cause}, and {report.mismatch:.3%} still differs", next_step)
+
+
+def _require(*modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise LearntError("The design extra is missing", "Install `learnt[design]`.")
+
+
+def _differences(mismatch: float, regions: Sequence["Region"]) -> Iterator[str]:
+    yield f"Mismatch: {mismatch:.3%}" if regions else "No difference"
+    for each in regions[:_SHOWN]:
+        yield f"  {each.place()}: expected {each.expected}, actual {each.actual}"
+    if len(regions) > _SHOWN:
+        yield f"  and {len(regions) - _SHOWN:,} more"
+
+
+def _lines(report: "Report") -> Iterator[str]:
+    for each in report.rounds:
+        outcome = (
+            f"kept, {', '.join(each.files)}" if each.kept else f"taken back, {each.reason or 'it failed'}"
+        )
+        yield render.plain(f"Round {each.number}: {outcome}", 300)
+    yield from _differences(report.mismatch, report.regions)
+    yield render.dim(f"Evidence: {report.folder}")
