@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -44,9 +43,6 @@ def ready(claude, sandbox, repo, home, design):
     (repo / "index.html").write_text(page("red", 200))
     (repo / "notes.txt").write_bytes(b"mine\r\n")
     (home / "design.png").write_bytes(design)
-    with TemporaryDirectory() as short:  # Chromium puts a socket there, and those have short paths
-        sandbox.environment["TMPDIR"] = short
-        yield
 
 
 def writes(repo, name, content):

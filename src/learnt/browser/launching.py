@@ -32,6 +32,7 @@ _FLAGS = (
     "--disable-sync",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
+_LONGEST_TMPDIR = 50  # Chromium puts a socket below it, and a socket's path has to be short
 
 
 class NoBrowserError(LearntError):
@@ -62,9 +63,16 @@ def launched(url: str, configured: str = "") -> Iterator["Browser"]:
             f"--proxy-bypass-list=<-loopback>;{urlsplit(url).netloc}",
         )
         try:
-            browser = playwright.chromium.launch(executable_path=program, args=[*_FLAGS, *confinement])
+            browser = playwright.chromium.launch(
+                executable_path=program, args=[*_FLAGS, *confinement], env=_environment()
+            )
         except Error as error:
             cause = error.message.partition("\n")[0]
             raise NoBrowserError(f"{program} did not start ({cause})", "Check `qa.browser`.") from None
         with closing(browser):
             yield browser
+
+
+def _environment() -> dict[str, str | float | bool]:
+    is_too_long = len(os.environ.get("TMPDIR", "")) > _LONGEST_TMPDIR
+    return {name: value for name, value in os.environ.items() if name != "TMPDIR" or not is_too_long}
