@@ -12,7 +12,7 @@ from learnt.browser.steps import Step
 if TYPE_CHECKING:
     from playwright.sync_api import ConsoleMessage, Page
 
-OnStep = Callable[[int, Step], None]  # after each step that worked, with its number from 1
+OnStep = Callable[[int, Step], None]  # with the number from 1
 
 _PATIENCE_SECONDS = 5
 _SETTLE_MILLISECONDS = 150
@@ -26,7 +26,12 @@ class Played:
 
 
 def play(
-    page: "Page", url: str, steps: Sequence[Step], seconds: float, on_step: OnStep = lambda *_: None
+    page: "Page",
+    url: str,
+    steps: Sequence[Step],
+    seconds: float,
+    on_step: OnStep = lambda *_: None,  # after each step that worked
+    before_step: OnStep = lambda *_: None,
 ) -> Played:
     """Stops at the first step that fails. The caller owns the page, and so its size and any recording."""
     from playwright.sync_api import Error
@@ -43,6 +48,7 @@ def play(
         milliseconds = 1000 * (left if step.do == "goto" else min(left, _PATIENCE_SECONDS))
         try:
             page.set_default_timeout(milliseconds)
+            before_step(number, step)
             (_expect if step.is_assertion else _act)(page, url, step, milliseconds)
             if number == len(steps):
                 page.wait_for_timeout(_SETTLE_MILLISECONDS)  # for errors that the last action set off

@@ -10,6 +10,7 @@ from learnt.shipping.autoship import making
 from learnt.shipping.autoship.context import Context, Result
 from learnt.shipping.autoship.gates import QA_FOLDER
 from learnt.shipping.qa import testing
+from learnt.shipping.recording import shelf as recordings
 from learnt.shipping.ship import base as bases
 from learnt.shipping.ship import publishing
 from learnt.shipping.ship.dossier import Dossier
@@ -33,6 +34,7 @@ def ship(context: Context) -> Result:
         qa=testing.last_report(context.folder.path / QA_FOLDER),
         flags=run.flags,
         notes=run.notes,
+        recordings=recordings.for_tree(project, tree),
     )
     shipped = publishing.publish(context.memory, context.batch, base, run.title, dossier)
     run.pull_request = shipped.url or ""

@@ -1,7 +1,6 @@
 """Gets the checks for some criteria: those of the last round, or new ones from a model."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -19,20 +18,24 @@ from learnt.shipping.qa.checks import Check, Checks, NoCheck
 CHECKS = "checks.json"
 
 
-class _Saved(msgspec.Struct):
+class Saved(msgspec.Struct):
     criteria: list[str]
     checks: tuple[Check, ...]
 
 
+def saved_in(folder: Path) -> Saved | None:
+    try:
+        return msgspec.json.decode(read_text(folder / CHECKS), type=Saved)
+    except FileNotFoundError:
+        return None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise LearntError(f"{folder / CHECKS} is not valid ({error})", "Correct or delete it.") from None
+
+
 def checks_for(memory: Memory, batch: Batch, criteria: Sequence[str], folder: Path) -> tuple[Check, ...]:
     path, root = folder / CHECKS, memory.project.root
-    with suppress(FileNotFoundError):
-        try:
-            saved = msgspec.json.decode(read_text(path), type=_Saved)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise LearntError(f"{path} is not valid ({error})", "Correct or delete it.") from None
-        if saved.criteria == list(criteria):
-            return saved.checks
+    if (saved := saved_in(folder)) and saved.criteria == list(criteria):
+        return saved.checks
     numbered = "\n".join(f"{number}. {' '.join(text.split())}" for number, text in enumerate(criteria, 1))
     prompt = templates.render(
         "learnt.shipping.qa",
@@ -46,5 +49,5 @@ def checks_for(memory: Memory, batch: Batch, criteria: Sequence[str], folder: Pa
             f"The model wrote a check for criterion {stray[0]}, which does not exist", "Try again."
         )
     if not all(isinstance(check, NoCheck) for check in checks):  # else a later round could never pass
-        write_atomically(path, msgspec.json.format(msgspec.json.encode(_Saved(list(criteria), checks))))
+        write_atomically(path, msgspec.json.format(msgspec.json.encode(Saved(list(criteria), checks))))
     return checks

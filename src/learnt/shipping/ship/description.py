@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import sys
 from pathlib import Path
 
 import msgspec
@@ -9,9 +10,11 @@ import msgspec
 from learnt.base import templates
 from learnt.base.errors import LearntError
 from learnt.review import markdown
+from learnt.safety.excerpt import excerpt
 from learnt.safety.github_text import inert
 from learnt.shipping.ship.dossier import Dossier
 from learnt.shipping.ship.scrubbing import Scrubber
+from learnt.workshop.building import UNGUARDED
 
 START, END = "<!-- learnt:ship -->", "<!-- /learnt:ship -->"
 LONGEST_BODY = 65_536
@@ -19,6 +22,7 @@ _LONGEST_TITLE = 250
 _CUT = "\n_The rest did not fit. See `learnt review show`._\n"
 # From the last start before an end, so that a deleted marker costs nobody's words.
 _OURS = re.compile(rf"^{START}\r?$(?:(?!^{START}).)*?^{END}", re.DOTALL | re.MULTILINE)
+_CODE = re.compile(r"(?<![^\s(])(`[^`]+`)(?!`)")
 
 
 def title(root: Path, words: str) -> str:
@@ -28,7 +32,8 @@ def title(root: Path, words: str) -> str:
 
 def section(root: Path, dossier: Dossier, commit: str) -> str:
     """The most important first, since the end is what gets cut."""
-    clean: Dossier = Scrubber(root).everything(dossier)
+    notes = [note for note in dossier.notes if note != UNGUARDED]  # advice for this machine's user
+    clean: Dossier = Scrubber(root).everything(dataclasses.replace(dossier, notes=notes))
     record = clean.review.review
     without_plan = dataclasses.replace(clean.review, review=msgspec.structs.replace(record, plan=()))
     text = templates.render(
@@ -39,8 +44,18 @@ def section(root: Path, dossier: Dossier, commit: str) -> str:
         commit=commit,
         review=markdown.render(without_plan),
         inert=inert,
+        sentence=sentence,
     )
     return re.sub(r"<!--(?= /?learnt:)", "<!\u200b--", text)  # quoted code may hold a marker
+
+
+def sentence(text: str) -> str:
+    """Inert, but code stays code, in which GitHub links nothing. Not for a table, where `|` would end it."""
+    parts = _CODE.split(" ".join(excerpt(text, sys.maxsize).split()))
+    return "".join(
+        part if number % 2 else part.replace(part.strip(), inert(part), 1)
+        for number, part in enumerate(parts)
+    )
 
 
 def body(ours: str, existing: str = "") -> str:

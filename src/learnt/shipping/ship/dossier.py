@@ -16,6 +16,7 @@ class Dossier:
     qa: Report | None = None
     flags: Sequence[str] = ()  # how the change weakens its own gates
     notes: Sequence[str] = ()
+    recordings: Sequence[str] = ()  # names of files
 
     def stale_for(self, tree: str) -> list[str]:
         """The gates that saw other files."""
