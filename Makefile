@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick lint bench
+.PHONY: demo test quick lint bench reference
 
 demo: .venv/ready
 	@$(BIN)/python -m examples.demo
@@ -10,7 +10,7 @@ test: .venv/ready
 	$(BIN)/pytest -n auto
 
 quick: .venv/ready
-	$(BIN)/pytest -n auto -m "not real_agent"
+	$(BIN)/pytest -n auto -m "not real_agent and not slow"
 
 lint: .venv/ready
 	$(BIN)/ruff check .
@@ -20,6 +20,9 @@ lint: .venv/ready
 
 bench: .venv/ready
 	$(BIN)/python -m benchmarks
+
+reference: .venv/ready
+	$(BIN)/python -m tests.support.reference
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -46,3 +46,21 @@ def endpoint(tmp_path, monkeypatch):
         monkeypatch.setenv("LEARNT_MODEL_NAME", "small")
         monkeypatch.setenv("LEARNT_REVIEW_SECOND_AGENT", "none")
         yield model
+
+
+# They start browsers, servers, `gh` or many processes.
+_SLOW = (
+    "faults/",
+    "forge/",
+    "promises/",
+    "shipping/",
+    "triage/test_triaging",
+    "web/",
+    "continuity/health/test_real",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(_SLOW):
+            item.add_marker("slow")

@@ -1,7 +1,6 @@
 """Layers the settings: defaults, the user's file, the repository's file, then the environment."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -54,7 +53,7 @@ def load_files(user_file: Path, root: Path) -> Config:
     for key, value in _read(repository_file, config.warnings).items():
         if not repository_may_set(key):
             config.warnings.append(f"{repository_file}: a repository may not set {key}; it is ignored")
-        elif _is_among(key, REPOSITORY_COMMAND_KEYS):
+        elif is_among(key, REPOSITORY_COMMAND_KEYS):
             config.put(key, value, "repository")
         elif (tighter := _tighter(config.values[key], value)) != config.values[key]:
             config.put(key, tighter, "repository")
@@ -71,7 +70,7 @@ def load(user_file: Path, root: Path) -> Config:
 
 
 def repository_may_set(key: str) -> bool:
-    return _is_among(key, REPOSITORY_KEYS + REPOSITORY_COMMAND_KEYS)
+    return is_among(key, REPOSITORY_KEYS + REPOSITORY_COMMAND_KEYS)
 
 
 def parse(key: str, text: str, place: str) -> object:
@@ -99,6 +98,8 @@ def check(key: str, value: object, place: str) -> None:
 def _read(path: Path, warnings: list[str]) -> dict[str, Any]:
     if not path.is_file():
         return {}
+    import tomllib  # slow to import, and most people keep the defaults
+
     try:
         values = flatten(tomllib.loads(read_text(path)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -111,7 +112,7 @@ def _read(path: Path, warnings: list[str]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key in DEFAULTS}
 
 
-def _is_among(key: str, patterns: tuple[str, ...]) -> bool:
+def is_among(key: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(key, pattern) for pattern in patterns)
 
 
