@@ -48,7 +48,7 @@ def timed(label, repo, prepare=lambda _: None):
         prepare(number)
         runs.append(run([SCRIPTS / "learnt", "ceremony", "--json"], repo))
     seconds = statistics.median(each.seconds for each in runs)
-    files = json.loads(runs[-1].output)["files"]
+    files = json.loads(runs[-1].output)["changed_files"]
     return f"{label:<28}{files:>6,} files  {seconds:.2f} s  peak {runs[-1].megabytes:.0f} MB"
 
 

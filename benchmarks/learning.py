@@ -11,7 +11,7 @@ from tests.support.driver import SCRIPTS
 from tests.support.events import edited, failed, ran, replied, typed
 from tests.support.workspace import workspace
 
-MEGABYTES = 200
+MEGABYTES = (200, 1000)
 TURNS = 12
 
 
@@ -41,10 +41,15 @@ def turn(chance):
 
 
 def measure():
+    for megabytes in MEGABYTES:
+        yield from measure_at(megabytes)
+
+
+def measure_at(megabytes):
     chance = random.Random(0)
     with workspace() as repo:
         size = 0
-        while size < MEGABYTES * 1e6:
+        while size < megabytes * 1e6:
             size += (
                 write_transcript(repo, *(step for _ in range(TURNS) for step in turn(chance))).stat().st_size
             )

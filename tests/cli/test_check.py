@@ -105,7 +105,7 @@ def test_advisory_guards_warn_and_retired_lessons_are_silent(learnt, repo):
     (repo / "a.js").write_text(LOG)
     [warning] = learnt("check")["warnings"]
     learnt("reject", warning["lesson"])
-    assert learnt("check") == {"violations": [], "warnings": [], "guards": 0, "files": 1}
+    assert learnt("check") == {"violations": [], "warnings": [], "guards": 0, "changed_files": 1}
 
 
 @pytest.mark.parametrize("form", ["text", "json", "sarif"])

@@ -39,7 +39,6 @@ def test_a_revert_blames_the_commit_that_it_names(repo):
     faulty = commit(repo, {"a.py": "a\n"}, "Fix by removing")
     git(repo, "revert", "--no-edit", faulty)
     assert blamed(repo, base=faulty) == [("revert", {faulty: {"a.py"}})]
-    assert len(regressions.find(repo).blaming(faulty)) == 1
 
 
 def test_a_rebased_revert_is_matched_by_its_subject(repo):

@@ -1,5 +1,6 @@
 """What to do on a page, as plain data."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -40,7 +41,9 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
         return self.do.startswith("expect_")
 
     def __str__(self) -> str:
-        return " ".join([self.do, *(f"`{part}`" for part in (self.target, self.value) if part)])
+        is_secret = self.do == "fill" and re.search("pass|secret|token", self.target, re.IGNORECASE)
+        value = "…" if is_secret else self.value
+        return " ".join([self.do, *(f"`{part}`" for part in (self.target, value) if part)])
 
 
 def require_own_path(path: str) -> None:

@@ -37,9 +37,6 @@ class Regressions:
     # Work ran out, or git lacks old contents, at this time: up to it, a lack of blame proves nothing.
     unknown_until: datetime | None = None
 
-    def blaming(self, commit_id: str) -> list[Regression]:
-        return [each for each in self.found if commit_id in each.blamed]
-
 
 def find(
     root: Path,

@@ -35,7 +35,7 @@ class Row(Struct, kw_only=True):
     idle_days: int
     stale: bool
     size: Size | None = None
-    files: int | None = None
+    changed_files: int | None = None
     lines: int | None = None
     classes: tuple[ChangeClass, ...] = ()
     ceremony: Level | None = None
@@ -102,7 +102,7 @@ def _fill(row: Row, listed: Listed, memory: Memory, github: GitHub) -> set[str]:
     row.ci, row.review, row.conflicts = state.ci, state.review, state.has_conflicts
     files = github.files(listed.pr)
     ceremony = ceremony_of(memory, listed.pr, state, files)
-    row.size, row.files, row.lines = ceremony.scope, ceremony.files, ceremony.lines
+    row.size, row.changed_files, row.lines = ceremony.scope, ceremony.changed_files, ceremony.lines
     row.classes, row.ceremony = ceremony.classes, ceremony.level
     row.unanswered = len(unanswered(github.comments(listed.pr), humans=True))
     row.next_action = _next_action(row)

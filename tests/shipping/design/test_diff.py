@@ -79,4 +79,4 @@ def test_a_bad_image_is_one_line(learnt, repo, make, words):
 
 def test_a_missing_extra_is_named(learnt, monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL", None)
-    assert "Install `learnt[design]`" in learnt.run("design", "diff", "a", "b").err
+    assert "pillow>=" in learnt.run("design", "diff", "a", "b").err

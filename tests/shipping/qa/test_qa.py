@@ -7,6 +7,7 @@ import msgspec
 import pytest
 
 from learnt.browser.serving import detect, serving
+from learnt.browser.steps import Step
 from learnt.shipping.qa.checks import Checks
 from tests.support.qa import (
     CUE,
@@ -132,11 +133,11 @@ def test_the_browser_reaches_only_the_app(qa, repo):
     assert address in Path(report["folder"], "evidence-1-console.txt").read_text()
 
 
-@pytest.mark.parametrize("lacking", ["qa.browser", "learnt[browser]"])
+@pytest.mark.parametrize("lacking", ["qa.browser", "playwright>="])
 def test_no_browser_is_incomplete(qa, repo, monkeypatch, lacking):
     (repo / "index.html").write_text(PAGE)
     monkeypatch.setenv("LEARNT_QA_BROWSER", str(repo / "none"))
-    if lacking == "learnt[browser]":
+    if lacking == "playwright>=":
         monkeypatch.setitem(sys.modules, "playwright.sync_api", None)
     report = qa(page_check(1, sees("Greet")), command_check(2, "true"))
     assert report["status"] == "incomplete"
@@ -192,3 +193,8 @@ def test_criteria_come_from_a_plan(learnt, repo, endpoint):
     endpoint.on(CUE, checks(command_check(1, "echo 42", "42")))
     assert learnt("qa", "--plan", "plan.md")["results"][0]["criterion"] == "It prints 42"
     assert "Give criteria" in learnt.run("qa").err
+
+
+def test_a_step_does_not_tell_the_password_that_it_types():
+    assert str(Step("fill", "#password", "hunter2")) == "fill `#password` `…`"
+    assert str(Step("fill", "#name", "Ada")) == "fill `#name` `Ada`"

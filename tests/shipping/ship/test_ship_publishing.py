@@ -116,7 +116,7 @@ def test_it_goes_as_far_as_it_can_without_github(repo, origin, monkeypatch, tmp_
 def test_bots_are_counted_and_a_failed_triage_is_a_note(repo, github, endpoint):
     pull = github.add_pull("feat")
     pull.add_comment("x is never used", path="cart.py")
-    assert (ship(repo).comments, pull.replies()) == (1, [])
+    assert (ship(repo).open_comments, pull.replies()) == (1, [])
 
     github.fail("GET", "comments", 500)
     assert "not triaged" in ship(repo).notes[0]

@@ -121,7 +121,7 @@ def _ceremony_lines(decided: Ceremony, base: str) -> Iterator[str]:
         return
     yield f"{bold(decided.level)} review: {_STEPS[decided.level]}"
     yield from (f"  - {plain(reason, 300)}" for reason in decided.reasons)
-    size = f"{counted(decided.lines, 'line')} in {counted(decided.files, 'file')}"
+    size = f"{counted(decided.lines, 'line')} in {counted(decided.changed_files, 'file')}"
     yield f"{decided.scope} change since {base}: {size}"
     yield from (f"  {name:<11}{counted(lines, 'line')}" for name, lines in decided.lines_by_class.items())
     if decided.uncounted:

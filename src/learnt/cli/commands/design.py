@@ -23,11 +23,13 @@ _SHORTFALLS = {
 _file = click.Path(path_type=Path)
 
 
-@click.group()
+@click.group(invoke_without_command=True)
 @json_option
 @click.pass_context
 def design(context: click.Context, as_json: bool) -> None:
     """Needs the `learnt[design]` extra."""
+    if not context.invoked_subcommand:
+        raise click.UsageError("Say `diff` or `sync`.", context)
     context.default_map = {name: {"as_json": as_json} for name in ("diff", "sync")}
 
 
@@ -93,7 +95,9 @@ def sync(
 
 def _require(*modules: str) -> None:
     if not all(map(find_spec, modules)):
-        raise LearntError("The design extra is missing", "Install `learnt[design]`.")
+        from learnt.base import extras
+
+        raise LearntError("The design extra is missing", extras.next_step("design"))
 
 
 def _differences(mismatch: float, regions: Sequence["Region"]) -> Iterator[str]:

@@ -42,7 +42,7 @@ def _lines(found: Survey) -> Iterator[str]:
 
 def _facts(row: Row) -> Iterator[str]:
     if row.size:
-        yield f"{row.size} ({counted(row.lines or 0, 'line')}, {counted(row.files or 0, 'file')})"
+        yield f"{row.size} ({counted(row.lines or 0, 'line')}, {counted(row.changed_files or 0, 'file')})"
         yield ", ".join(row.classes)
         yield f"{row.ceremony} review"
     if row.ci:

@@ -161,7 +161,11 @@ def _present(outcome: Outcome, form: str, fixes: Sequence[fixing.Fixed]) -> None
         respond(False, None, [markdown.render(outcome)])
     else:
         sorted_out = {each.name: getattr(outcome, each.name) for each in dataclasses.fields(outcome)}
-        data = msgspec.structs.asdict(sorted_out.pop("review")) | sorted_out | {"fixes": fixes}
+        data = (
+            msgspec.structs.asdict(sorted_out.pop("review"))
+            | sorted_out
+            | {"files": list(outcome.review.files), "fixes": fixes}
+        )
         respond(form == "json", data, [*review_report.lines(outcome), *map(_fix_line, fixes)])
 
 

@@ -15,7 +15,7 @@ class Ceremony(Struct, kw_only=True, frozen=True):
     level: Level  # the one to apply
     shadow: bool  # fast was decided, but standard is applied
     reasons: tuple[str, ...]
-    files: int = 0  # counted ones, like the lines
+    changed_files: int = 0  # counted ones, like the lines
     lines: int
     lines_by_class: dict[ChangeClass, int]
     has_endpoints: bool  # new ones
@@ -32,7 +32,7 @@ def decide(memory: Memory, diff: Diff) -> Ceremony:
         level=choice.level,
         shadow=choice.shadow,
         reasons=choice.reasons,
-        files=change.files,
+        changed_files=change.files,
         lines=change.lines,
         lines_by_class=change.lines_by_class,
         has_endpoints=bool(change.endpoints),

@@ -10,6 +10,7 @@ from learnt.review.ceremony import rules
 from learnt.review.ceremony.classifying import rooted
 from learnt.review.diff import Diff, FileChange
 
+_UNIX_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # Windows has neither
 _HEADER = 500  # bytes
 
 
@@ -57,7 +58,7 @@ def _marked_before(root: Path, files: Sequence[FileChange]) -> Iterator[str]:
 def _header(path: Path) -> bytes:
     """From disk, which is many times faster than from git. A link has none."""
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
+        with open(os.open(path, os.O_RDONLY | _UNIX_FLAGS), "rb", buffering=0) as file:
             return file.read(_HEADER) or b""
     except OSError:
         return b""

@@ -29,12 +29,12 @@ class Report(Struct, kw_only=True, frozen=True):
     violations: list[Finding]  # of enforced guards
     warnings: list[Finding]  # of advisory ones
     guards: int
-    files: int
+    changed_files: int
 
 
 def check(lessons: Iterable[Lesson], diff: list[Change]) -> Report:
     checks = [_Check(each, each.guard) for each in lessons if each.guard and not each.guard.commands]
-    report = Report(violations=[], warnings=[], guards=len(checks), files=len(diff))
+    report = Report(violations=[], warnings=[], guards=len(checks), changed_files=len(diff))
     for change in diff:
         for is_enforced, finding in _findings(checks, change):
             (report.violations if is_enforced else report.warnings).append(finding)

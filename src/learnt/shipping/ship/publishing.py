@@ -26,7 +26,7 @@ class Shipped:
     commit: str
     url: str = ""  # empty without a pull request; the notes say why
     notes: tuple[str, ...] = ()
-    comments: int = 0  # open ones from review bots
+    open_comments: int = 0  # from review bots
 
 
 def publish(memory: Memory, batch: Batch, base: Base, title: str, dossier: Dossier) -> Shipped:
