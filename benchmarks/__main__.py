@@ -3,11 +3,24 @@
 import subprocess
 import sys
 
-from benchmarks import autoship, ceremony, dashboard, evolve, git, hooks, importing, learning, review, swarm
+from benchmarks import (
+    autoship,
+    ceremony,
+    commands,
+    dashboard,
+    evolve,
+    git,
+    hooks,
+    importing,
+    learning,
+    review,
+    swarm,
+)
 
 BENCHMARKS = {
     "autoship": autoship,
     "ceremony": ceremony,
+    "commands": commands,
     "dashboard": dashboard,
     "evolve": evolve,
     "git": git,

@@ -1,11 +1,12 @@
 """Times whole processes, as a user or an agent waits for them."""
 
+import json
 import os
 import statistics
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 BARE_START = [sys.executable, "-I", "-S", "-c", "pass"]
 
@@ -36,3 +37,8 @@ def beside_bare_start(command, cwd, inputs):
     """The median ratio to a bare Python start taken just before, and the runs."""
     pairs = [(run(BARE_START, cwd), run(command, cwd, stdin)) for stdin in inputs]
     return statistics.median(ours.seconds / bare.seconds for bare, ours in pairs), [ours for _, ours in pairs]
+
+
+if __name__ == "__main__":  # the command as arguments, and a JSON list of its inputs on stdin
+    ratio, runs = beside_bare_start(sys.argv[1:], None, json.load(sys.stdin))
+    print(json.dumps([ratio, [asdict(each) for each in runs]]))

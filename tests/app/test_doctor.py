@@ -6,6 +6,7 @@ import pytest
 
 from learnt.agents.protocol import Target
 from learnt.app import installing
+from learnt.app.doctor import agents
 from tests.support.claude import write_transcript
 from tests.support.driver import SCRIPTS, run_hook, store, stored_bytes
 from tests.support.events import typed
@@ -48,7 +49,8 @@ def test_hooks_of_a_moved_installation_are_stale_and_can_be_fixed(home, learnt):
 def test_a_hook_that_ends_quietly_without_working_fails_the_canary(home, learnt, monkeypatch):
     broken = home / "learnt-hook"
     broken.write_text("import missing_module")
-    monkeypatch.setattr(installing, "target_for", lambda memory, in_project: Target(broken))
+    for module in (installing, agents):
+        monkeypatch.setattr(module, "target_for", lambda memory, in_project: Target(broken))
     learnt("install", "--agent", "claude")
     assert "did not answer a canary" in faults(learnt)[0]
 

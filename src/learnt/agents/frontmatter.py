@@ -5,8 +5,6 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from learnt.base.files import open_text
 
 _LONGEST_FILE = 200_000
@@ -44,6 +42,8 @@ def toml_in(text: str) -> dict[str, Any]:
 
 
 def yaml_in(text: str) -> dict[str, Any]:
+    import yaml  # slow to import, and skills are read only when one has changed
+
     text = text[:_LONGEST_FRONTMATTER]
     if "<<" in text:  # merges that build on each other take exponential time
         return _field_by_field(text)

@@ -96,7 +96,6 @@ class Setup(Protocol):
 class Agent:
     name: str
     title: str
-    history: History
     setup: Setup
     # Set in the shell that the agent runs commands in.
     shell_markers: tuple[str, ...]

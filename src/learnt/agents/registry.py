@@ -1,15 +1,11 @@
 """The agents that learnt knows. A name is also the package that holds the agent's `wire` module."""
 
-from learnt.agents.claude.history import ClaudeHistory
 from learnt.agents.claude.setup import ClaudeSetup
 from learnt.agents.claude.setup import obstacles as claude_obstacles
 from learnt.agents.codex import trust as codex_trust
-from learnt.agents.codex.history import CodexHistory
 from learnt.agents.codex.setup import CodexSetup
-from learnt.agents.gemini.history import GeminiHistory
 from learnt.agents.gemini.setup import GeminiSetup
 from learnt.agents.gemini.setup import obstacles as gemini_obstacles
-from learnt.agents.opencode.history import OpenCodeHistory
 from learnt.agents.opencode.setup import CONVERSATION_VARIABLE, OpenCodeSetup
 from learnt.agents.protocol import Agent
 
@@ -17,7 +13,6 @@ AGENTS: dict[str, Agent] = {
     "claude": Agent(
         name="claude",
         title="Claude Code",
-        history=ClaudeHistory(),
         setup=ClaudeSetup(),
         shell_markers=("CLAUDECODE",),
         conversation_variable="CLAUDE_CODE_SESSION_ID",
@@ -26,7 +21,6 @@ AGENTS: dict[str, Agent] = {
     "codex": Agent(
         name="codex",
         title="Codex",
-        history=CodexHistory(),
         setup=CodexSetup(),
         shell_markers=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
         conversation_variable="CODEX_THREAD_ID",
@@ -35,7 +29,6 @@ AGENTS: dict[str, Agent] = {
     "gemini": Agent(
         name="gemini",
         title="Gemini CLI",
-        history=GeminiHistory(),
         setup=GeminiSetup(),
         shell_markers=("GEMINI_CLI",),
         obstacles=gemini_obstacles,
@@ -43,7 +36,6 @@ AGENTS: dict[str, Agent] = {
     "opencode": Agent(
         name="opencode",
         title="OpenCode",
-        history=OpenCodeHistory(),
         setup=OpenCodeSetup(),
         shell_markers=("OPENCODE",),
         conversation_variable=CONVERSATION_VARIABLE,

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from learnt.agents.histories import HISTORIES
 from learnt.agents.protocol import Agent
 from learnt.agents.registry import AGENTS
 from learnt.base.errors import LearntError
@@ -142,7 +143,7 @@ def _latest_prompt(agent: Agent, conversation: str) -> Event | None:
     if conversation:
         names = [
             name
-            for name in [*names, *map(str, agent.history.transcripts())]
+            for name in [*names, *map(str, HISTORIES[agent.name].transcripts())]
             if conversation in Path(name).name
         ]
     last = deque(

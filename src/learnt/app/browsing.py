@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from learnt.base import worktree
 from learnt.lessons import consulting
@@ -21,14 +22,12 @@ _MOST_MATCHES = 2000
 _FILTERED = {"status": STATUS, "type": "type", "scope": "scope"}
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Struct, frozen=True):
     lesson: Lesson
     project: str = ""  # the name of the other project that it comes from
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(Struct, frozen=True):
     query: str = ""
     status: str = ""
     type: str = ""
@@ -36,8 +35,7 @@ class Filter:
     guarded: bool = False
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     lessons: list[Lesson]
     total: int
     number: int

@@ -57,7 +57,7 @@ def consider_latest(work: "Work", learned: Sequence[Lesson], *, with_model: bool
 
 def carry_out(memory: Memory, steps: Sequence[Step], *, dry_run: bool = False) -> Plan:
     """For the agents that are installed now."""
-    from learnt.app.installing import installed_agents
+    from learnt.app.installed import installed_agents
 
     agents = tuple(agent.name for agent in installed_agents(memory)) or _DEFAULT_AGENTS
     return lifecycle_of(memory).take(

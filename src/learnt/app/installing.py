@@ -1,7 +1,6 @@
 """`learnt install` and `uninstall`: carry out the agents' plans, and keep their receipts."""
 
 import shutil
-import sysconfig
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from learnt.agents.registry import AGENTS
 from learnt.agents.skills import files as skill_files
 from learnt.agents.skills.commands import slash_commands
 from learnt.app import authority, discovery, editor_setup, editors
+from learnt.app.installed import target_for
 from learnt.app.receipts import Receipts
 from learnt.base.errors import LearntError
 from learnt.lessons.memory import Memory
@@ -85,19 +85,6 @@ def uninstall(memory: Memory, names: Sequence[str], *, in_project: bool, dry_run
             f"Editors' files remain in {', '.join(map(str, elsewhere))}: uninstall there too."
         )
     return changed
-
-
-def installed_agents(memory: Memory) -> list[Agent]:
-    targets = [target_for(memory, in_project=in_project) for in_project in (False, True)]
-    return [agent for agent in AGENTS.values() if any(map(agent.setup.is_installed, targets))]
-
-
-def target_for(memory: Memory, *, in_project: bool) -> Target:
-    beside_python = Path(sysconfig.get_path("scripts"), "learnt-hook")
-    hook = beside_python if beside_python.is_file() else shutil.which("learnt-hook")
-    if hook is None:
-        raise LearntError("The learnt-hook program was not found", "Reinstall learnt with uv or pipx.")
-    return Target(Path(hook), memory.project.root if in_project else None)
 
 
 def _agents_in_use() -> list[str]:

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from learnt.app import authority, background, discovery, gaps, upkeep
+from learnt.app import authority, discovery, turns, upkeep
 from learnt.base.ignore import is_ignored
 from learnt.learning import transcripts
 from learnt.learning.learner import Learner, Report
@@ -52,11 +52,13 @@ def run(
             if again:
                 (memory.project.folder / layout.CURSORS).unlink(missing_ok=True)
             report = Learner(memory, trusted=work.trusted).run(work.transcripts, advance)
-            background.tidy(memory)
+            turns.tidy(memory)
         if not dry_run:
             upkeep.after_changes(memory, report.lessons.values())
-            background.drain(memory)
+            turns.drain(memory)
             if memory.settings.evolve.auto:  # otherwise it can wait for `learnt gaps` or the next turn
+                from learnt.app import gaps  # slow to import
+
                 gaps.keep_up(memory)
             discovery.refresh(memory)
     return report

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from learnt.base.commits import UnreadableHistoryError
 from learnt.base.ignore import is_ignored
 from learnt.base.patterns import compile_pattern
-from learnt.learning.repository import keeping, kinds
+from learnt.learning.repository import DEFAULT_COMMITS, keeping, kinds
 from learnt.learning.repository import log as git_log
 from learnt.learning.repository.kinds import Found
 from learnt.learning.repository.log import Log
@@ -14,8 +14,6 @@ from learnt.lessons.draft import cleaned_text
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
 from learnt.store import pauses
-
-DEFAULT_COMMITS = 200
 
 _FROM_GIT = f"SELECT id FROM lessons WHERE signature GLOB '{kinds.PREFIX}*'"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from learnt.app import installing
+from learnt.app.installed import installed_agents
 from learnt.base import environment
 from learnt.base.clock import now
 from learnt.base.errors import LearntError
@@ -22,7 +22,8 @@ from learnt.store.records import OUTCOME_KINDS
 EXPIRING_WITHIN = timedelta(days=7)
 _SHOWN_PER_DOMAIN = 5
 _ERRORS_MATTER_FOR = 24 * 3600
-_IN_USE = f"{STATUS} IN ('active', 'pending', 'stale')"
+_IN_USE = ("active", "pending", "stale")
+_COUNTED = f"SELECT {STATUS}, scope, type, source, domain, count(*) FROM lessons GROUP BY 1, 2, 3, 4, 5"
 _CALLED_WRONG = "id IN (SELECT lesson FROM outcomes WHERE kind IN ('called wrong', 'called outdated'))"
 _BEST_PER_DOMAIN = f"""number IN (SELECT number FROM (
     SELECT number, row_number() OVER (PARTITION BY domain ORDER BY base DESC, confirmed DESC) AS place
@@ -52,14 +53,10 @@ def status(memory: Memory) -> Status:
     project = memory.project
     warnings = [*memory.config.warnings, *_damage(memory), *recent_errors()]
     try:
-        installed = [agent.title for agent in installing.installed_agents(memory)]
+        installed = [agent.title for agent in installed_agents(memory)]
     except LearntError as error:
         installed, warnings = [], [*warnings, str(error)]
-    counts = {
-        "status": _count(memory, STATUS, "1"),
-        **{column: _count(memory, column, _IN_USE) for column in ("scope", "type", "source")},
-        "domain": _count(memory, "domain", f"{STATUS} = 'active'"),
-    }
+    counts = _counts(memory)
     guarded = memory.select(f"{STATUS} = 'active' AND guard IS NOT NULL")
     cursors = project.folder / layout.CURSORS
     expiring = "status = 'pending' AND lapses BETWEEN :now AND :soon"
@@ -98,11 +95,24 @@ def why_off(memory: Memory) -> str | None:
     return None
 
 
-def _count(memory: Memory, column: str, condition: str) -> dict[str, int]:
-    total: Counter[str] = Counter()
+def _counts(memory: Memory) -> dict[str, dict[str, int]]:
+    """In one pass over the lessons. The largest count comes first, and equal ones go by name."""
+    totals: dict[str, Counter[str]] = {
+        name: Counter() for name in ("status", "scope", "type", "source", "domain")
+    }
     for book in memory.books:
-        total.update(dict(book.query(f"SELECT {column}, count(*) FROM lessons WHERE {condition} GROUP BY 1")))
-    return dict(total.most_common())
+        for state, scope, kind, source, domain, count in book.query(_COUNTED):
+            totals["status"][state] += count
+            if state in _IN_USE:
+                totals["scope"][scope] += count
+                totals["type"][kind] += count
+                totals["source"][source] += count
+            if state == "active":
+                totals["domain"][domain] += count
+    return {
+        name: dict(sorted(total.items(), key=lambda item: (-item[1], item[0])))
+        for name, total in totals.items()
+    }
 
 
 def _outcomes(memory: Memory) -> dict[str, int]:

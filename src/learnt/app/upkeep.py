@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from learnt.app import promoting
 from learnt.base.errors import LearntError
 from learnt.lessons.erasing import Eraser
 from learnt.lessons.lesson import Lesson
@@ -13,7 +12,10 @@ from learnt.store import layout, log
 
 def after_changes(memory: Memory, changed: Iterable[Lesson]) -> None:
     lessons = list(changed)
-    promoting.promote_stated(memory, lessons)
+    if lessons:
+        from learnt.app import promoting  # slow to import
+
+        promoting.promote_stated(memory, lessons)
     refresh_generated(memory, lessons)
     if lessons and memory.settings.evolve.auto:
         _evolve(memory)

@@ -3,11 +3,12 @@
 import codecs
 import os
 import stat
-import tempfile
 from pathlib import Path
 from typing import TextIO
 
 from learnt.base.errors import LearntError
+
+DRAFTS = ".*.tmp"  # what `write_atomically` leaves if it is killed
 
 
 def encoding_of(head: bytes) -> str:
@@ -32,6 +33,8 @@ def read_text(path: Path) -> str:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace a file whole. A symlink is followed and the mode is kept; a new file is private."""
+    import tempfile  # slow to import, and readers never need it
+
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")

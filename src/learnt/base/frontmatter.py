@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from learnt.base.bounded_yaml import InvalidYamlError, load_all
 from learnt.base.errors import LearntError
 
 LONGEST = 100_000
@@ -85,6 +84,8 @@ def _unquoted(text: str) -> str:
 
 
 def _mapping(text: str) -> dict[str, Any]:
+    from learnt.base.bounded_yaml import InvalidYamlError, load_all  # slow to import, and often not needed
+
     try:
         documents = load_all(text)
     except InvalidYamlError:

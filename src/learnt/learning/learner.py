@@ -11,8 +11,6 @@ from learnt.agents.protocol import Reading
 from learnt.learning import history
 from learnt.learning.cursors import Cursor, Cursors
 from learnt.learning.detectors.protocol import Conversation
-from learnt.learning.detectors.registry import DETECTORS
-from learnt.learning.study import study
 from learnt.learning.transcripts import Transcript
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
@@ -43,12 +41,12 @@ class Learner:
     """One run in one project. The caller holds the project's `learn` lock."""
 
     def __init__(
-        self, memory: Memory, *, trusted: bool = True, detectors: Sequence[str] = tuple(DETECTORS)
+        self, memory: Memory, *, trusted: bool = True, detectors: Sequence[str] | None = None
     ) -> None:
         self.report = Report()
         self._memory = memory
         self._trusted = trusted  # whether these transcripts can be believed to hold the user's words
-        self._detectors = detectors
+        self._detectors = detectors  # None for all of them
         self._observations = Observations(memory.project.folder)
         self._cursors = Cursors(memory.project.folder)
         self._tombstones = [each for book in memory.books for each in book.index.tombstones]
@@ -104,10 +102,13 @@ class Learner:
         conversations = [self._observe(name, events) for name, events in self._events.items()]
         conversations.sort(key=lambda conversation: conversation.events[0].ts)
         if conversations:
+            # Slow to import, and a run often finds nothing new.
+            from learnt.learning.detectors.registry import DETECTORS
+            from learnt.learning.study import study
+
+            detectors = tuple(DETECTORS) if self._detectors is None else self._detectors
             recent = history.history_of(self._memory)
-            changed = study(
-                self._memory, conversations, recent, detectors=self._detectors, trusted=self._trusted
-            )
+            changed = study(self._memory, conversations, recent, detectors=detectors, trusted=self._trusted)
             self.report.lessons |= {lesson.id: lesson for lesson in changed}
         if self._trusted:
             self._cursors.advance(self._reached)

@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from learnt.learning.history import as_conversation
-from learnt.lessons.draft import Draft
+from learnt.lessons.book import Book
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
 from learnt.reflex import notices
-from learnt.reflex.guards import matching
 from learnt.reflex.guards.action import Action
 from learnt.store import layout, lines
 from learnt.store.events import Event
 from learnt.store.observations import Observations
 from learnt.store.records import Outcome
+
+# `status` collects too, and mostly finds nothing to judge or write.
+if TYPE_CHECKING:
+    from learnt.lessons.draft import Draft
 
 OVERRIDES_THAT_DISARM = 3
 _LAST_COLLECTED = "outcomes-collected"
@@ -37,13 +40,18 @@ def collect(memory: Memory) -> None:
             for name in trail.lessons
             for outcome in trail.outcomes(book.get(name))
         ]
-        if seen:
+        if not all(_is_recorded(book, outcome) for outcome in seen):
             with book.writing() as draft:
                 for outcome in sorted(seen, key=lambda outcome: outcome.ts):
                     if draft.has_lesson(outcome.lesson) and draft.record(outcome):
                         _feed_back(memory, draft, outcome)
     if trails:
         lines.touch(marker, max(changes.values()))
+
+
+def _is_recorded(book: Book, outcome: Outcome) -> bool:
+    sql = "SELECT 1 FROM outcomes WHERE lesson = :lesson AND kind = :kind AND conversation = :conversation"
+    return bool(book.query(sql, lesson=outcome.lesson, kind=outcome.kind, conversation=outcome.conversation))
 
 
 def _last_change(folder: Path, marks: Path) -> int:
@@ -88,6 +96,10 @@ class _Trail:
 
     def _followed(self, lesson: Lesson, told: datetime | None, stopped: list[datetime]) -> list[datetime]:
         """The recommended command worked; or, where there is none, work went on another way after a stop."""
+        if not ((told and lesson.remedy) or stopped):
+            return []
+        from learnt.reflex.guards import matching
+
         if told and lesson.remedy:
             return [
                 ts for ts, action in self._successes if ts >= told and matching.runs(lesson.remedy, action)
@@ -104,13 +116,15 @@ class _Trail:
 
     @cached_property
     def _successes(self) -> list[tuple[datetime, Action]]:
+        from learnt.learning.history import as_conversation
+
         events = self._events
         root = as_conversation(events).root if events else ""
         worked = (event for event in events if event.tool in ("shell", "edit") and event.result == "ok")
         return [(event.ts, Action.of(event, root)) for event in worked]
 
 
-def _feed_back(memory: Memory, draft: Draft, outcome: Outcome) -> None:
+def _feed_back(memory: Memory, draft: "Draft", outcome: Outcome) -> None:
     if outcome.kind == "followed":
         confirmed = max(outcome.ts, draft.get(outcome.lesson).confirmed)
         draft.apply(outcome.lesson, "confirmed", {"confirmed": confirmed})
@@ -123,7 +137,7 @@ def _feed_back(memory: Memory, draft: Draft, outcome: Outcome) -> None:
             notices.leave(str(memory.project.folder), lesson.id, f"{lesson.key} now only advises: {reason}")
 
 
-def _keeps_being_overridden(draft: Draft, lesson: Lesson) -> bool:
+def _keeps_being_overridden(draft: "Draft", lesson: Lesson) -> bool:
     """Being followed, restated or set anew starts the count again."""
     telling = [
         item.op

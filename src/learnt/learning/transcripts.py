@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from learnt.agents.histories import HISTORIES
 from learnt.agents.protocol import Archive, History, Member, Reading
 from learnt.agents.registry import AGENTS
 from learnt.agents.specstory import history as specstory
@@ -18,7 +19,7 @@ from learnt.store import log
 from learnt.store.events import Event
 
 _SPECSTORY = specstory.SpecStoryHistory()
-SOURCES: dict[str, History] = {agent.title: agent.history for agent in AGENTS.values()} | {
+SOURCES: dict[str, History] = {agent.title: HISTORIES[agent.name] for agent in AGENTS.values()} | {
     "SpecStory": _SPECSTORY
 }
 _ARCHIVES = [source for source in SOURCES.values() if isinstance(source, Archive)]

@@ -5,14 +5,12 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
 from learnt.base.clock import now
 from learnt.base.files import write_atomically
-from learnt.lessons.briefing import compile_brief
-from learnt.lessons.draft import Draft
 from learnt.lessons.index import Index
 from learnt.lessons.lesson import Lesson, fold
 from learnt.reflex import brief, ranking
@@ -20,6 +18,9 @@ from learnt.reflex.card import decayed
 from learnt.store import layout
 from learnt.store.journal import locked
 from learnt.store.records import Operation, Scope
+
+if TYPE_CHECKING:
+    from learnt.lessons.draft import Draft
 
 Answer = TypeVar("Answer")
 
@@ -82,8 +83,10 @@ class Book:
         return self._ask(self.index.bad_lines)
 
     @contextmanager
-    def writing(self, *, dry_run: bool = False) -> Iterator[Draft]:
+    def writing(self, *, dry_run: bool = False) -> "Iterator[Draft]":
         """Read, decide and append under one lock. If the block raises, nothing is written."""
+        from learnt.lessons.draft import Draft  # slow to import, and readers never need it
+
         if dry_run:
             self.connection()
             yield Draft(self.index)
@@ -97,6 +100,8 @@ class Book:
     @contextmanager
     def maintained(self) -> Iterator[None]:
         """Hold the lock, and leave the index and the brief level with the journals."""
+        from learnt.lessons.briefing import compile_brief  # readers never need it
+
         with locked(self.folder):
             self.index.catch_up()
             self._is_open = True
@@ -106,14 +111,25 @@ class Book:
                 self.index.rebuild()  # so that trying again works
                 raise
             self.index.catch_up()
-            write_atomically(self.folder / layout.BRIEF, compile_brief(self.index.db, now().timestamp()))
+            try:
+                compiled = compile_brief(self.index.db, now().timestamp())
+            except sqlite3.DatabaseError:  # it reads pages that catching up does not
+                self.index.rebuild()
+                compiled = compile_brief(self.index.db, now().timestamp())
+            write_atomically(self.folder / layout.BRIEF, compiled)
 
     def refresh(self, *, verify: bool = False) -> None:
         """Bring what hooks read up to date. `verify` also reads the whole index to find damage."""
-        if verify or not self.index.is_current() or brief.load(str(self.folder)) is None:
+        if verify or not self.index.is_current() or self._lacks_brief():
             with self.maintained():
                 if verify and not self.index.is_sound():
                     self.index.rebuild()
+
+    def _lacks_brief(self) -> bool:
+        """It is written last, so a writer that was killed leaves it older than the index."""
+        if brief.load(str(self.folder)) is None:
+            return True
+        return (self.folder / layout.BRIEF).stat().st_mtime_ns < self.index.path.stat().st_mtime_ns
 
     def _ask(self, question: Callable[[], Answer]) -> Answer:
         if not self._is_open:
@@ -126,7 +142,10 @@ class Book:
 
     def _open(self, *, verify: bool) -> None:
         if self.index.operations.size() and os.access(self.folder, os.W_OK):
-            self.refresh(verify=verify)
+            try:
+                self.refresh(verify=verify)
+            except OSError:  # a full disk must not stop a reader
+                self.index.hold_in_memory()
         elif verify or not self.index.is_current():
             self.index.hold_in_memory()
         self._is_open = True

@@ -2,29 +2,29 @@
 
 import dataclasses
 import marshal
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from learnt.base import config, git, worktree
+from learnt.base import git, worktree
 from learnt.base.errors import LearntError
 from learnt.base.files import write_atomically
-from learnt.base.settings import Settings
-from learnt.lessons import precedence
 from learnt.lessons.book import Book
-from learnt.lessons.draft import Draft
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.proposal import Proposal
-from learnt.lessons.settling import settle
 from learnt.reflex import place
 from learnt.store import layout, lines, projects
 from learnt.store.journal import locked
 from learnt.store.projects import Project
+
+# Every command imports this module, so what a search does without is imported where it is needed.
+if TYPE_CHECKING:
+    from learnt.base.config import Config
+    from learnt.base.settings import Settings
+    from learnt.lessons.draft import Draft
 
 Item = TypeVar("Item", Lesson, Proposal)
 
@@ -46,11 +46,13 @@ class Memory:
         return memory
 
     @cached_property
-    def config(self) -> config.Config:
+    def config(self) -> "Config":
+        from learnt.base import config
+
         return config.load(self.project.home / layout.CONFIG, self.project.root)
 
     @cached_property
-    def settings(self) -> Settings:
+    def settings(self) -> "Settings":
         return self.config.settings
 
     @cached_property
@@ -84,7 +86,7 @@ class Memory:
         return [(book, group) for book, group in groups if group]
 
     @contextmanager
-    def writing(self, book: Book, *, dry_run: bool = False) -> Iterator[Draft]:
+    def writing(self, book: Book, *, dry_run: bool = False) -> "Iterator[Draft]":
         """Change a book; afterwards, hooks see the change."""
         if not dry_run:
             self.prepare_hooks()  # first too, so that bad settings stop a command before it writes
@@ -95,6 +97,8 @@ class Memory:
 
     def propose(self, proposals: Iterable[Proposal], *, dry_run: bool = False) -> list[Lesson]:
         """Settle the proposals in order, and return the lessons that are new or changed."""
+        from learnt.lessons.settling import settle
+
         changed: dict[str, Lesson] = {}
         waiting = iter(proposals)
         while batch := list(islice(waiting, _PROPOSALS_AT_ONCE)):
@@ -107,6 +111,8 @@ class Memory:
 
     def prepare_hooks(self, *, verify: bool = False) -> None:
         """Compile all that a hook in this work tree reads."""
+        from learnt.base import config
+
         projects.register(self.project)
         for book in self.books:
             book.refresh(verify=verify)
@@ -140,11 +146,16 @@ class Memory:
 
     def overruled(self) -> list[str]:
         """The ids of the global lessons that do not hold here."""
+        from learnt.lessons import precedence
+
         return precedence.overruled(self.own, self.everywhere, self.project.id)
 
     @contextmanager
     def rehearsal(self, *, blank: bool = False) -> "Iterator[Memory]":
         """The same project in a temporary store: a copy, or one that knows nothing yet."""
+        import shutil
+        from tempfile import TemporaryDirectory
+
         with TemporaryDirectory(prefix="learnt-") as home:
             copy = Memory(dataclasses.replace(self.project, home=Path(home)))
             copy.config = self.config
@@ -165,6 +176,7 @@ class Memory:
 
     def absorb(self, folder: Path) -> None:
         """Take over another project's folder. Journals merge as a union, so a repeat does no harm."""
+        import shutil
 
         def take(name: str) -> None:
             if (folder / name).exists():

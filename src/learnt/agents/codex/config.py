@@ -1,7 +1,6 @@
 """Codex's config.toml, read so that it can be written back as it was saved."""
 
 import codecs
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,8 @@ class Config:
     """A missing file reads as an empty one."""
 
     def __init__(self, path: Path) -> None:
+        import tomllib  # slow to import, and `status` does not read this file
+
         self.path = path
         self.exists = path.exists()
         try:

@@ -5,10 +5,7 @@ writes its own new tables before a file's last comment, which would put them ins
 """
 
 import re
-import tomllib
 from typing import Any
-
-import tomlkit
 
 from learnt.agents.codex.config import NEXT_STEP, Config
 from learnt.agents.payload import object_at
@@ -66,6 +63,8 @@ def _updated(found: Entry, target: Target) -> Entry:
 
 
 def _with_table(text: str, entry: Entry) -> str:
+    import tomlkit  # slow to import, and only an install writes
+
     table = tomlkit.dumps({_SERVERS: {SERVER_NAME: entry}})
     if not text:
         return table
@@ -80,6 +79,8 @@ def _without_table(text: str) -> str:
 
 
 def _changes_only_entry(config: Config, text: str, entry: Entry | None) -> bool:
+    import tomllib  # slow to import, and only an install needs it
+
     try:
         settings = tomllib.loads(text)
     except tomllib.TOMLDecodeError:

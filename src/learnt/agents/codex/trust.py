@@ -1,6 +1,5 @@
 """What keeps Codex from running learnt's hooks. Trust is the user's to give: this module only reads."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -66,4 +65,6 @@ def _fingerprint(event: str, handler: hooks.Handler) -> str:
     identity = {"event_name": event, "hooks": [_HANDLER_DEFAULTS | handler.fields]}
     matcher = {} if handler.matcher is None else {"matcher": handler.matcher}
     canonical = json.dumps(identity | matcher, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    import hashlib  # loads OpenSSL, which `status` does without
+
     return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"

@@ -1,6 +1,5 @@
 """Where Gemini CLI keeps its files, and which project a transcript belongs to."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -57,6 +56,8 @@ def _known_folders() -> Iterator[str]:
 
 
 def _hash_of(folder: str) -> str:
+    import hashlib  # loads OpenSSL, which `status` does without
+
     return hashlib.sha256(folder.encode(errors="replace")).hexdigest()
 
 

@@ -8,10 +8,12 @@ from tempfile import TemporaryDirectory
 
 from learnt.agents.editors.rule_file import RuleFile
 from learnt.agents.editors.table import EDITORS
+from learnt.agents.histories import HISTORIES
 from learnt.agents.hook_command import hook_command
 from learnt.agents.protocol import Agent, Target
 from learnt.app import editors, installing
 from learnt.app.doctor.check import Check, fixable, modified
+from learnt.app.installed import target_for
 from learnt.app.receipts import Receipts
 from learnt.base.errors import LearntError
 from learnt.base.markers import CANARY_VARIABLE
@@ -24,7 +26,7 @@ _SILENCE_SECONDS = 6 * 3600
 
 
 def agent_checks(memory: Memory, agent: Agent) -> Iterator[Check]:
-    targets = [installing.target_for(memory, in_project=in_project) for in_project in (False, True)]
+    targets = [target_for(memory, in_project=in_project) for in_project in (False, True)]
     try:
         ours = [each for each in targets if agent.setup.uninstall(each, []).changes]
     except LearntError as error:
@@ -75,7 +77,7 @@ def _hook_check(memory: Memory, agent: Agent, target: Target) -> Check:
     heard = max(
         modified(memory.project.home / name) for name in (f"{layout.PULSES}/{agent.name}", layout.INSTALLS)
     )
-    used = max(map(modified, agent.history.transcripts()), default=0)
+    used = max(map(modified, HISTORIES[agent.name].transcripts()), default=0)
     if heard and used - heard > _SILENCE_SECONDS:
         remedy = "Restart it, and check that hooks are enabled in its settings."
         return Check(agent.title, "warning", "it has been used without calling its hooks", remedy)

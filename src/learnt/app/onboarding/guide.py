@@ -13,7 +13,7 @@ from learnt.base.errors import LearntError
 from learnt.base.ignore import is_ignored
 from learnt.continuity.toolchain.detection import detect
 from learnt.continuity.toolchain.facts import Command, Description, EntryPoint
-from learnt.learning.repository import keeping, kinds, paths
+from learnt.learning.repository import DEFAULT_COMMITS, keeping, kinds, paths
 from learnt.learning.repository import log as git_log
 from learnt.learning.repository.log import Log
 from learnt.lessons.book import STATUS
@@ -129,7 +129,7 @@ def _active_lessons(memory: Memory) -> list[Lesson]:
 
 
 def _history(memory: Memory, files: set[str], from_git: Sequence[Lesson]) -> History | None:
-    log = git_log.read(memory.project.root, mining.DEFAULT_COMMITS)
+    log = git_log.read(memory.project.root, DEFAULT_COMMITS)
     counts = {
         path: len(commits) for path, commits in log.by_file.items() if path in files and paths.is_source(path)
     }

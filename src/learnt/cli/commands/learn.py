@@ -5,12 +5,11 @@ from pathlib import Path
 import click
 
 from learnt.app import learn as learning
-from learnt.app import mining
 from learnt.base.errors import UsageError
 from learnt.cli import render
 from learnt.cli.common import dry_run_option, here, json_option, respond, warn, with_team
-from learnt.cli.mined import mined_data, mined_lines
 from learnt.learning.learner import Report
+from learnt.learning.repository import DEFAULT_COMMITS
 
 _MOST_SHOWN = 20
 
@@ -25,7 +24,7 @@ _MOST_SHOWN = 20
     "--commits",
     type=click.IntRange(1, 1_000_000),
     metavar="N",
-    help=f"How many of the latest commits --git reads.  [default: {mining.DEFAULT_COMMITS}]",
+    help=f"How many of the latest commits --git reads.  [default: {DEFAULT_COMMITS}]",
 )
 @click.option("--eval", "evaluate", is_flag=True, help="Judge whether the latest conversation makes a skill.")
 @click.option("--yes", is_flag=True, help="With --eval, write without asking.")
@@ -53,7 +52,7 @@ def learn(
     if yes and not evaluate:
         raise UsageError("--yes goes with --eval", "Try: learnt learn --eval --yes.")
     if from_git:
-        _learn_from_git(commits or mining.DEFAULT_COMMITS, dry_run, as_json)
+        _learn_from_git(commits or DEFAULT_COMMITS, dry_run, as_json)
         return
     if with_model and dry_run:
         raise UsageError("--model cannot be a dry run, since calls cost money", "Leave one of them out.")
@@ -68,6 +67,9 @@ def learn(
 
 
 def _learn_from_git(commits: int, dry_run: bool, as_json: bool) -> None:
+    from learnt.app import mining  # slow to import
+    from learnt.cli.mined import mined_data, mined_lines
+
     mined = mining.mine(here(), commits, dry_run=dry_run)
     report = Report(lessons={lesson.id: lesson for lesson in mined.lessons})
     respond(as_json, report_data(report) | {"git": mined_data(mined)}, mined_lines(mined))

@@ -1,0 +1,82 @@
+"""Learns from the turns that hooks have queued, and tidies up afterwards."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+
+from learnt.app import upkeep
+from learnt.base.clock import now
+from learnt.continuity.checkpoints.shelf import Shelf
+from learnt.learning import live, outcomes, transcripts
+from learnt.learning.learner import Learner
+from learnt.learning.ownership import living_project
+from learnt.learning.transcripts import Transcript
+from learnt.lessons.lesson import Lesson
+from learnt.lessons.memory import Memory
+from learnt.reflex import notices
+from learnt.store import layout, log
+from learnt.store.journal import BusyError, locked
+from learnt.store.observations import Observations, purge_folder
+
+# A conversation that was killed never reported its last turn; the next run picks it up.
+_CATCH_UP_SECONDS = 2 * 24 * 3600
+
+
+def drain(memory: Memory) -> None:
+    """Learn what is queued. Whoever holds the lock looks once more after letting go, so no turn is lost."""
+    while any((memory.project.folder / layout.QUEUE).glob("*.next")):
+        try:
+            with locked(memory.project.folder, "learn", timeout=0):
+                learn_queued(memory)
+        except BusyError:
+            return
+
+
+def tidy(memory: Memory) -> None:
+    Shelf(memory.project).purge()
+    outcomes.collect(memory)
+    Observations(memory.project.folder).purge()
+    for name in (layout.CONVERSATIONS, layout.NEWS, layout.VERDICTS):
+        purge_folder(memory.project.folder / name)
+
+
+def learn_queued(memory: Memory) -> None:
+    started = now()
+    names = dict.fromkeys(
+        [*_take_queue(memory), *live.transcript_names(memory.project.folder, _CATCH_UP_SECONDS)]
+    )
+    found = [transcript for name in names if name for transcript in transcripts.with_subagents(Path(name))]
+    report = Learner(memory).run(transcript for transcript in found if not _is_elsewhere(memory, transcript))
+    for problem in report.problems:
+        log.report("learning", problem)
+    for lesson in report.lessons.values():
+        if news := _news_of(memory, lesson, started):
+            notices.leave(str(memory.project.folder), lesson.id, news)
+    upkeep.after_changes(memory, report.lessons.values())
+    tidy(memory)
+
+
+def _news_of(memory: Memory, lesson: Lesson, since: datetime) -> str:
+    history = memory.book_of(lesson).history(lesson.id)
+    if lesson.status != "active":
+        return ""
+    if not any(item.fields.get("status") == "active" for item in history if item.ts < since):
+        is_unarmed = lesson.guard is not None and not lesson.enforced
+        offer = f"; not enforced, as your history did it too (learnt guard set {lesson.key} nudge)"
+        return notices.learned(lesson.card) + (offer if is_unarmed else "")
+    if (stored := memory.book_of(lesson).get(lesson.id)) and stored.block_is_proposed:
+        return f"you had to repeat {lesson.key} (to always deny it: learnt guard set {lesson.key} block)"
+    return ""
+
+
+def _take_queue(memory: Memory) -> list[str]:
+    names = []
+    for entry in (memory.project.folder / layout.QUEUE).glob("*.next"):
+        names.append(os.fsdecode(entry.read_bytes()))
+        entry.unlink()
+    return names
+
+
+def _is_elsewhere(memory: Memory, transcript: Transcript) -> bool:
+    project = living_project(transcript.origin)
+    return project is not None and project.id != memory.project.id
