@@ -74,4 +74,4 @@ def test_whatever_is_missing_is_named_in_one_line(learnt, repo, home, monkeypatc
         assert f"{address} cannot be used" in complaint(address)
         assert "hunter2" not in complaint(f"me:hunter2@{address}")
         monkeypatch.setitem(sys.modules, "temporalio", None)
-        assert "learnt[temporal]" in complaint(address)
+        assert "temporalio>=" in complaint(address)

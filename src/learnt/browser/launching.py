@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from learnt.base import extras
 from learnt.base.errors import LearntError
 from learnt.browser.serving import HOST
 
@@ -53,7 +54,7 @@ def launched(url: str, configured: str = "") -> Iterator["Browser"]:
     try:
         from playwright.sync_api import Error, sync_playwright
     except ImportError:
-        raise NoBrowserError("The browser extra is missing", "Install `learnt[browser]`.") from None
+        raise NoBrowserError("The browser extra is missing", extras.next_step("browser")) from None
     program = find(configured)
     # All else goes to a proxy that never listens. Unlike interception, that also holds for redirects.
     with socket.socket() as dead_end, sync_playwright() as playwright:

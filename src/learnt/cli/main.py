@@ -35,6 +35,16 @@ class Catalogue(click.Group):
             command.help = f"{summary}.\n\n    {command.help or ''}"
         return command
 
+    def shell_complete(
+        self, ctx: click.Context, incomplete: str
+    ) -> "list[click.shell_completion.CompletionItem]":
+        """From the catalogue: click's own way would load every command at each Tab."""
+        from click.shell_completion import CompletionItem
+
+        names = (name for name in COMMANDS if name.startswith(incomplete))
+        commands = [CompletionItem(name, help=COMMANDS[name][1]) for name in names]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
         for title, section in SECTIONS.items():
@@ -67,7 +77,9 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    sys.exit(run(sys.argv[1:]))
+    exit_code = run(sys.argv[1:])
+    gc.freeze()  # spares the search for cycles at exit, in memory that the system takes back anyway
+    sys.exit(exit_code)
 
 
 def run(arguments: list[str]) -> int:
