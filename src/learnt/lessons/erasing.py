@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from learnt.base.files import write_atomically
+from learnt.base.files import DRAFTS, write_atomically
 from learnt.lessons.book import Book
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.tombstones import ERASED, tombstone_for
@@ -39,11 +40,14 @@ class Eraser:
                 Journal(path, dict).rewrite(self._drop_if_mentioned)
             (folder / layout.NEWS / self._lesson.id).unlink(missing_ok=True)
             self._scrub_checkpoints(folder)
+            self._remove_drafts(folder)
         index = self._book.index
         with self._book.maintained():
-            index.tombstones.append([tombstone_for(self._lesson, self._wordings)])
+            self._remove_drafts(self._book.folder)
             index.outcomes.rewrite(self._drop_if_mentioned)
             index.operations.rewrite(self._revise_operation)
+            index.tombstones.append([tombstone_for(self._lesson, self._wordings)])
+            index.drop_forgotten()
             index.rebuild()
 
     def occurs_in(self, text: str) -> bool:
@@ -60,6 +64,14 @@ class Eraser:
                 write_atomically(path, self._scrub(text).encode())
         (folder / layout.RECAPS).unlink(missing_ok=True)
 
+    def _remove_drafts(self, folder: Path) -> None:
+        """What killed writers left behind. Only those that hold the lesson: others may be in use."""
+        for path in folder.rglob(DRAFTS):
+            with suppress(FileNotFoundError):
+                text = path.read_text(encoding="utf-8", errors="replace")
+                if self.occurs_in(text) or any(each in text for each in (self._lesson.id, *self._wordings)):
+                    path.unlink()
+
     def _drop_if_mentioned(self, line: bytes, record: object) -> bytes:
         return b"" if self._lesson.id.encode() in line else line
 
@@ -67,7 +79,7 @@ class Eraser:
         if operation is None:
             return self._revise_damaged(line)
         if operation.lesson == self._lesson.id:
-            return b""
+            return line  # it goes once the tombstone is written
         if not any(self.occurs_in(evidence.quote) for evidence in operation.evidence):
             return line
         record = msgspec.json.decode(line)  # untyped, so that unknown fields survive

@@ -1,5 +1,6 @@
 """Keeps `index.db` level with the journals. Whoever changes it holds the folder's lock."""
 
+import errno
 import os
 import sqlite3
 from collections import Counter
@@ -23,6 +24,7 @@ Record = TypeVar("Record", Operation, Outcome)
 
 _LINES_AT_ONCE = 5000
 _BUSY_SECONDS = 60
+_DISK_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 # Ids are random, so a large write touches pages all over the file.
 _LARGE_CACHE = "PRAGMA cache_size = -32000"
 _OPERATION = msgspec.json.Decoder(Operation)
@@ -40,6 +42,7 @@ class Index:
         self.outcomes = Journal(folder / layout.OUTCOMES, Outcome)
         self.tombstones = Journal(folder / layout.FORGOTTEN, Tombstone)
         self._db: sqlite3.Connection | None = None
+        self._met_forgotten = False
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -70,12 +73,30 @@ class Index:
 
     def rebuild(self) -> None:
         """Replace the file, which also drops text that SQLite keeps after a delete."""
+        self._replace_file()
+        if self._met_forgotten:  # `forget` was killed after it wrote the tombstone
+            self.drop_forgotten()
+            self._replace_file()
+
+    def drop_forgotten(self) -> None:
+        forgotten = {tombstone.lesson for tombstone in self.tombstones}
+        self.operations.rewrite(lambda line, item: b"" if item and item.lesson in forgotten else line)
+        self._met_forgotten = False
+
+    def _replace_file(self) -> None:
         self.close()
         draft = self.path.with_suffix(".draft")
         for leftover in (draft, Path(f"{draft}-journal"), Path(f"{self.path}-journal")):
             leftover.unlink(missing_ok=True)
         draft.touch(lines.PRIVATE_FILE)
-        self._fill(str(draft))
+        try:
+            self._fill(str(draft))
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith(_DISK_ERRORS):
+                raise
+            self.close()
+            draft.unlink()
+            raise OSError(errno.EIO, str(error), str(self.path)) from error
         self.close()
         os.replace(draft, self.path)
 
@@ -132,7 +153,9 @@ class Index:
         self.db.execute(_LARGE_CACHE)
         with self.db:
             for operations in self._unread(self.operations):
-                self._add([operation for operation in operations if operation.lesson not in forgotten])
+                kept = [operation for operation in operations if operation.lesson not in forgotten]
+                self._met_forgotten |= len(kept) < len(operations)
+                self._add(kept)
             for outcomes in self._unread(self.outcomes):
                 rows = [(outcome.lesson, outcome.kind, outcome.conversation) for outcome in outcomes]
                 self.db.executemany("INSERT OR IGNORE INTO outcomes VALUES (?, ?, ?)", rows)

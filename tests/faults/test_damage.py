@@ -1,0 +1,95 @@
+"""Files that were cut short or overwritten, a clock that went back, and a later version's records."""
+
+import json
+import random
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from learnt.base.clock import now
+from tests.support.claude import write_transcript
+from tests.support.events import typed
+
+KEPT = "Keep prices in cents"
+
+
+@pytest.fixture
+def folder(learnt, repo):
+    learnt.add(KEPT)
+    learnt("timeline", "add", json.dumps({"skill": "pricing", "event": "completed"}))
+    learnt("checkpoint", "save", "Cart totals")
+    write_transcript(repo, typed("What does the cart do?"), conversation="one")
+    learnt("learn")
+    return Path(learnt("status")["project"]["store"])
+
+
+def assert_works(learnt, repo):
+    assert [lesson["text"] for lesson in learnt("search", "prices")["lessons"]] == [KEPT]
+    write_transcript(repo, typed("Always run the linter first"), conversation="one")
+    learnt("learn")
+    learnt("timeline", "add", json.dumps({"skill": "rounding", "event": "completed"}))
+    learnt("checkpoint", "save", "Rounding")
+    assert len(learnt.texts()) == 2
+    assert all(f'"{skill}"' in json.dumps(learnt("timeline")) for skill in ("pricing", "rounding"))
+    assert {each["title"] for each in learnt("checkpoint", "list")["checkpoints"]} == {
+        "Cart totals",
+        "Rounding",
+    }
+
+
+@pytest.mark.parametrize("tail", [b'{"v":1,"text":"\xe5\xaf', bytes(300)], ids=["torn", "zeroed"])
+def test_every_journal_ends_badly(learnt, repo, folder, tail):
+    for path in folder.rglob("*.jsonl"):
+        path.write_bytes(path.read_bytes() + tail)
+    assert_works(learnt, repo)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda old: old[: len(old) // 2], lambda old: random.Random(0).randbytes(len(old))],
+    ids=["emptied", "halved", "overwritten"],
+)
+def test_every_cache_is_damaged(learnt, repo, folder, damage):
+    caches = [folder / name for name in ("index.db", "brief.bin", "recaps.bin", "cursors.json")]
+    for path in [*caches, *(folder.parents[1] / "places").iterdir()]:
+        path.write_bytes(damage(path.read_bytes()))
+    assert_works(learnt, repo)
+
+
+def test_any_one_page_of_the_index_is_lost(learnt, folder):
+    whole, page = (folder / "index.db").read_bytes(), 4096
+    for start in range(0, len(whole), page):
+        (folder / "index.db").write_bytes(whole[:start] + bytes(page) + whole[start + page :])
+        assert [lesson["text"] for lesson in learnt("search", "prices")["lessons"]] == [KEPT], start
+
+
+def test_changes_count_after_the_clock_is_set_back(learnt, repo, folder):
+    journal = folder / "lessons.jsonl"
+    stated = json.loads(journal.read_text())
+    journal.write_text(json.dumps(stated | {"ts": (now() + timedelta(days=400)).isoformat()}) + "\n")
+    assert_works(learnt, repo)
+
+    edited = learnt("edit", stated["lesson"], "--text", "Keep prices in pence")["lesson"]
+    assert (edited["text"], edited["confidence"]) == ("Keep prices in pence", 0.8)
+    learnt("reject", stated["lesson"])
+    assert learnt.texts("retired") == ["Keep prices in pence"]
+
+
+def test_a_newer_versions_records_are_skipped_and_kept(learnt, repo, folder):
+    newer = json.dumps({"v": 2, "id": "f" * 12, "op": "merged", "parts": [1, 2]}) + "\n"
+    journals = [folder / "lessons.jsonl", folder / "timeline.jsonl"]
+    for path in journals:
+        path.write_text(path.read_text() + newer)
+    project = folder / "project.json"
+    project.write_text(json.dumps(json.loads(project.read_text()) | {"colour": "red"}))
+    with closing(sqlite3.connect(folder / "index.db")) as index:
+        index.executescript("PRAGMA user_version = 9999; DROP TABLE lessons;")
+
+    assert_works(learnt, repo)
+    learnt("forget", learnt.add("Write short functions")["id"])
+
+    assert "newer-format" in learnt("status")["warnings"][0]
+    assert all(newer in path.read_text() for path in journals)
