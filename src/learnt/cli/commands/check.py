@@ -46,5 +46,5 @@ def _lines(report: checking.Report) -> Iterator[str]:
         return
     violations = render.counted(len(report.violations), "violation")
     warnings = render.counted(len(report.warnings), "warning")
-    checked = f"{render.counted(report.changed_files, 'changed file')} against {render.counted(report.guards, 'guard')}"
-    yield f"Checked {checked}: {violations}, {warnings}."
+    files = render.counted(report.changed_files, "changed file")
+    yield f"Checked {files} against {render.counted(report.guards, 'guard')}: {violations}, {warnings}."
