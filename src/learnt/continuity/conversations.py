@@ -41,8 +41,9 @@ def keep_up(memory: Memory, conversation: str, moment: str, branch: str) -> None
         silent = _Conversation(memory, other.session, other.branch, known)
         if silent.events and now() - silent.events[-1].ts > _SILENCE_THAT_ENDS:
             entries += silent.closing("left open")
-    timeline.add_new(entries)
-    timeline.add_new(suggestions.verdicts(paired(timeline.entries()), now()))
+    if timeline.add_new(entries):
+        known = paired(timeline.entries())
+    timeline.add_new(suggestions.verdicts(known, now()))
     talk.save_checkpoint()
 
 

@@ -55,8 +55,8 @@ class Timeline:
 
     def unknown(self, entries: Iterable[Entry]) -> list[Entry]:
         """Those that are not there yet, as they would be stored."""
-        known = {_identity(entry) for entry in self.entries()}
         offered = {_identity(entry): entry for entry in map(_cleaned, entries)}
+        known = {_identity(entry) for entry in self.entries()} if offered else set()
         return [entry for identity, entry in offered.items() if identity not in known]
 
     def add_new(self, entries: Iterable[Entry]) -> int:
