@@ -62,7 +62,7 @@ def resolve(root: Path, revision: str = "HEAD") -> str:
     """A commit's full id. Empty if there is no such commit, no repository or no git."""
     if not shutil.which("git"):
         return ""
-    return git.ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return git.commit_id(root, revision)
 
 
 def read(
@@ -104,7 +104,7 @@ def _print_log(root: Path, selection: list[str]) -> str:
 
 
 def shallow_boundary(root: Path) -> set[str]:
-    listing = root / git.ask(root, "rev-parse", "--git-path", "shallow")
+    listing = git.own_path(root, "shallow")
     return set(listing.read_text().split()) if listing.is_file() else set()
 
 

@@ -65,6 +65,20 @@ def has_commit(root: Path, commit: str) -> bool:
     return bool(commit) and run(root, "cat-file", "-e", f"{commit}^{{commit}}").returncode == 0
 
 
+def commit_id(root: Path, revision: str) -> str:
+    """In full; empty if there is no such commit."""
+    return ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def is_ancestor(root: Path, commit: str, of: str) -> bool:
+    return run(root, "merge-base", "--is-ancestor", commit, of).returncode == 0
+
+
+def own_path(root: Path, name: str) -> Path:
+    """Where git keeps one of its files for this work tree."""
+    return root / ask(root, "rev-parse", "--git-path", name)
+
+
 def default_base(root: Path) -> str:
     """What work is compared with when the user names nothing."""
     usual = ("main", "master", "trunk", "develop")
@@ -74,9 +88,7 @@ def default_base(root: Path) -> str:
 
 
 def merge_base(root: Path, base: str) -> str:
-    if not (
-        commit := ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}")
-    ):
+    if not (commit := commit_id(root, base)):
         raise UsageError(
             f"There is no commit {base!r}", "Check the name, or fetch it first: a shallow clone may lack it."
         )

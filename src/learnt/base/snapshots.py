@@ -18,7 +18,7 @@ def tree(root: Path) -> str:
     """
     if not worktree.is_root(str(root)):
         return ""
-    own_index = root / git.ask(root, "rev-parse", "--git-path", "index")
+    own_index = git.own_path(root, "index")
     with TemporaryDirectory(prefix="learnt-") as folder:
         index = Path(folder, "index")
         if own_index.exists():

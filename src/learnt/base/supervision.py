@@ -74,6 +74,10 @@ def supervise(
         return Ending(process.returncode, errors.read().decode(errors="replace"))
 
 
+def in_shell(line: str) -> list[str]:
+    return ["cmd", "/d", "/c", line] if sys.platform == "win32" else ["/bin/sh", "-c", line]
+
+
 def _kept(command: Sequence[str]) -> Sequence[str]:
     if sys.platform == "win32":
         return command

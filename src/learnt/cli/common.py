@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import click
@@ -41,6 +41,13 @@ def with_team(memory: Memory) -> Memory:
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def key_among(keys: Collection[str]) -> str:
+    """Waits for one of them, in either case."""
+    while (key := click.getchar().lower()) not in keys:
+        pass
+    return key
 
 
 def respond(as_json: bool, data: object, lines: Iterable[str]) -> None:

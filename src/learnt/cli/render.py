@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from learnt.base.wording import counted as counted
 from learnt.lessons.lesson import Lesson
 from learnt.reflex.delivery import one_line
 from learnt.reflex.guards.describing import describe
@@ -23,10 +24,6 @@ def bold(text: str) -> str:
 
 def dim(text: str) -> str:
     return click.style(text, dim=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def day(moment: datetime) -> str:

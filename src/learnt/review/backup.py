@@ -28,7 +28,7 @@ class Backup:
         }
         for name in self._saved:
             _copy(root / name, self._copies / name)
-        self._index = root / git.ask(root, "rev-parse", "--git-path", "index")
+        self._index = git.own_path(root, "index")
         self._index_bytes = self._index.read_bytes() if self._index.exists() else None
         self._staged = self._list("--stage")
         self._head = self._current_head()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from learnt.base.wording import counted
 from learnt.review.outcome import SHOWN_FROM, Outcome
 from learnt.store.reviews import Finding, Pass
 
@@ -9,7 +10,7 @@ from learnt.store.reviews import Finding, Pass
 def headline(outcome: Outcome) -> str:
     review, count = outcome.review, len(outcome.findings)
     critical = sum(finding.severity == "critical" for finding in outcome.findings)
-    found = f"{count:,} finding{'' if count == 1 else 's'}, {critical:,} critical"
+    found = f"{counted(count, 'finding')}, {critical:,} critical"
     if review.status == "incomplete":
         return "Review incomplete: not every check ran, so there is no score" + (
             f". So far: {found}" if count else ""

@@ -39,6 +39,11 @@ class Untrusted:
         return f"═══ BEGIN UNTRUSTED {self.kind} ═══{source}\n{body}\n═══ END UNTRUSTED {self.kind} ═══"
 
 
+def data_if_any(text: str, source: str) -> Untrusted | None:
+    """For the part of a prompt that is left out when it is empty."""
+    return Untrusted(text, source, "REVIEW DATA") if text else None
+
+
 def _disarmed(text: str) -> str:
     """A banner is known by its letters alone, whatever stands between them and however they are drawn."""
     if not _BANNER_LETTERS.search(letters_of(text)):

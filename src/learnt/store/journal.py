@@ -1,5 +1,6 @@
 """Append-only files of typed records, and the lock that their writers share."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,9 @@ class Journal(Generic[Record]):
 
     def __iter__(self) -> Iterator[Record]:
         return (record for _, record in self.scan() if record is not None)
+
+    def last(self) -> Record | None:
+        return next(iter(deque(self, maxlen=1)), None)
 
     def append(self, records: Iterable[Record], *, durable: bool = True) -> None:
         if encoded := _encoder.encode_lines(records):

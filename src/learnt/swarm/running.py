@@ -16,7 +16,7 @@ from learnt.workshop import building, committing, policy, setting_up, worktrees
 
 
 def recorded(project: Project, swarm_id: str) -> Swarm | None:
-    return next(reversed(list(journal_of(project, swarm_id))), None)
+    return journal_of(project, swarm_id).last()
 
 
 def run(project: Project, orders: Orders, on_progress: OnProgress, *, start: str = "HEAD") -> Swarm:

@@ -22,12 +22,14 @@ def is_checked_out(root: Path, branch: str, pull: PullRequest) -> bool:
 def is_pushed(root: Path, commit: str, pull: PullRequest) -> bool:
     """A head that this clone lacks proves nothing."""
     is_known = _COMMIT_ID.fullmatch(pull.head) and _COMMIT_ID.fullmatch(commit)
-    return bool(is_known) and git.run(root, "merge-base", "--is-ancestor", commit, pull.head).returncode == 0
+    return bool(is_known) and git.is_ancestor(root, commit, pull.head)
 
 
 def commits_after(diff: Diff, comment: Comment) -> dict[str, str]:
     """Ids and subjects, newest first. A rebase renames the commits that the bot saw, but keeps dates."""
-    is_seen = bool(_COMMIT_ID.fullmatch(comment.commit)) and _is_ancestor(diff.root, comment.commit)
+    is_seen = bool(_COMMIT_ID.fullmatch(comment.commit)) and git.is_ancestor(
+        diff.root, comment.commit, "HEAD"
+    )
     found = commits.read(diff.root, _MOST_COMMITS, base=comment.commit if is_seen else diff.base)
     return {each.id: each.subject for each in found if is_seen or each.authored > comment.created}
 
@@ -66,7 +68,3 @@ def commit_with(diff: Diff, fix: Iterable[str]) -> str:
         if 2 * len(wanted.intersection(fingerprints(changes_of(diff.root, commit.id)))) > len(wanted):
             return commit.id
     return ""
-
-
-def _is_ancestor(root: Path, commit: str) -> bool:
-    return git.run(root, "merge-base", "--is-ancestor", commit, "HEAD").returncode == 0

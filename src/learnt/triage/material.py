@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from learnt.review import excerpts
 from learnt.review.diff import Diff
 from learnt.safety.redaction import redact_lines
-from learnt.safety.untrusted import Untrusted
+from learnt.safety.untrusted import Untrusted, data_if_any
 from learnt.triage.evidence import AROUND
 from learnt.triage.gathering import Remark
 
@@ -21,12 +21,12 @@ def material(diff: Diff, remark: Remark, later: Mapping[str, str]) -> list[tuple
         ("Its suggestion", remark.point.suggestion if remark.point.has_suggestion else None),
         (
             "Its place, and the code there now",
-            _data(f"{remark.place}\n{_surroundings(diff, remark)}", "code"),
+            data_if_any(f"{remark.place}\n{_surroundings(diff, remark)}", "code"),
         ),
         ("The start of the branch's diff" if parts[1:] else "The branch's diff", parts[0] if parts else None),
         (
             "Commits since the comment",
-            _data("\n".join(f"{name} {text}" for name, text in later.items()), "log"),
+            data_if_any("\n".join(f"{name} {text}" for name, text in later.items()), "log"),
         ),
     ]
 
@@ -36,7 +36,3 @@ def _surroundings(diff: Diff, remark: Remark) -> str:
     rows = redact_lines((diff.text_of(path) or "").split("\n")) if path and line else []
     near = (each for each in enumerate(rows, 1) if abs(each[0] - (line or 0)) <= AROUND)
     return "\n".join(f"{number:>5}   {text[:_LONGEST_LINE]}" for number, text in near)
-
-
-def _data(text: str, source: str) -> Untrusted | None:
-    return Untrusted(text, source, "REVIEW DATA") if text else None

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from learnt.base.clock import spoken
+from learnt.base.wording import counted
 from learnt.reflex.guards.describing import describe
 
 
@@ -29,7 +30,7 @@ def _environment() -> Environment:
         "spoken": spoken,
         "describe": describe,
         "number": "{:,}".format,
-        "counted": lambda number, noun: f"{number:,} {noun}{'' if number == 1 else 's'}",
+        "counted": counted,
         "query": lambda values, **more: urlencode(
             {name: each for name, each in {**values, **more}.items() if each}
         ),

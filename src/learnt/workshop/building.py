@@ -13,7 +13,7 @@ from learnt.continuity.health import planning
 from learnt.lessons import consulting
 from learnt.lessons.memory import Memory
 from learnt.lessons.proposal import Proposal
-from learnt.safety.untrusted import Untrusted
+from learnt.safety.untrusted import data_if_any
 from learnt.workshop.plan import Plan, Workstream
 
 UNGUARDED = "learnt's hooks did not run in the builder, so guards on commands were off. Run `learnt install`."
@@ -59,8 +59,8 @@ def request_for(memory: Memory, task: Task) -> Request[Built]:
         lessons=consulting.for_work(
             memory, topic, [name for each in streams for name in each.files], _MOST_LESSONS
         ),
-        handover=_data(task.handover, "checkpoints"),
-        problems=_data("\n\n".join(task.problems), "checks"),
+        handover=data_if_any(task.handover, "checkpoints"),
+        problems=data_if_any("\n\n".join(task.problems), "checks"),
     )
     return Request(prompt, Built, root, access="edit", commands=commands, seconds=task.seconds, turns=_TURNS)
 
@@ -71,7 +71,3 @@ def learn(memory: Memory, discoveries: Iterable[str]) -> None:
     memory.propose(
         Proposal(text=text[:500], type="pattern", source="inferred", skill="autoship") for text in texts
     )
-
-
-def _data(text: str, source: str) -> Untrusted | None:
-    return Untrusted(text, source, "REVIEW DATA") if text else None

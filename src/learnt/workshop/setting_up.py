@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from learnt.base import git
 from learnt.base.errors import LearntError
 from learnt.base.settings import Settings
-from learnt.base.supervision import supervise
+from learnt.base.supervision import in_shell, supervise
 from learnt.safety.excerpt import sanitise
 from learnt.workshop import installing, litter
 from learnt.workshop.worktrees import git_folder
@@ -83,10 +82,9 @@ def _failure(worktree: Path, command: str, seconds: float) -> str:
         if line.strip():
             last.append(line.decode(errors="replace").strip())
 
-    shell = ["cmd", "/d", "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
     try:
         code = supervise(
-            [*shell, command],
+            in_shell(command),
             cwd=worktree,
             environment=installing.environment(worktree),
             stdin=b"",

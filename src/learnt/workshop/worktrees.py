@@ -126,8 +126,7 @@ def _require_free(repository: Path, path: Path, reference: str) -> None:
 
 
 def _commit(repository: Path, start: str) -> str:
-    asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{start}^{{commit}}")
-    if not (commit := git.ask(repository, *asked)):
+    if not (commit := git.commit_id(repository, start)):
         raise LearntError(f"There is no commit {start!r} to start from", "Fetch it first.")
     return commit
 

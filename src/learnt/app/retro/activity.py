@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from learnt.app.retro.period import Fact, Period
-from learnt.app.retro.wording import counted
 from learnt.base.clock import spoken
+from learnt.base.wording import counted
 from learnt.continuity.activities import Activity
 from learnt.continuity.timeline import Timeline
 

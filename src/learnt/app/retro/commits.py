@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from learnt.app.retro.period import MOST_COMMITS, Fact, Period, share
-from learnt.app.retro.wording import counted, listed
+from learnt.app.retro.wording import listed
+from learnt.base.wording import counted
 from learnt.continuity import regressions
 from learnt.learning.repository import paths
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from learnt.app.retro.period import Fact, Period
-from learnt.app.retro.wording import counted
+from learnt.base.wording import counted
 from learnt.store.records import OUTCOME_KINDS, Outcome
 
 _SHOWN = 5

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from learnt.app.retro.period import Fact, Period, share
-from learnt.app.retro.wording import counted
+from learnt.base.wording import counted
 from learnt.review.ledger import Ledger
 from learnt.store.reviews import Pass
 

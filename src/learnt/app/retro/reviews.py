@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from learnt.app.retro.period import Fact, Period
-from learnt.app.retro.wording import counted
+from learnt.base.wording import counted
 from learnt.review.ledger import Ledger
 
 _SHOWN_SCORES = 10

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from learnt.app.retro.period import Fact, Period
-from learnt.app.retro.wording import counted
 from learnt.base.clock import spoken
 from learnt.base.commits import Commit
+from learnt.base.wording import counted
 
 _BREAK = timedelta(minutes=45)
 _DEEP_FROM = timedelta(minutes=50)

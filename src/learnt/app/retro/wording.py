@@ -5,10 +5,6 @@ from collections.abc import Mapping
 _MOST_LISTED = 5
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def listed(counts: Mapping[str, int]) -> str:
     shown = [f"{name} {count:,}" for name, count in list(counts.items())[:_MOST_LISTED]]
     rest = len(counts) - len(shown)

@@ -12,7 +12,7 @@ from learnt.app import authority
 from learnt.base import worktree
 from learnt.base.errors import LearntError, UsageError
 from learnt.cli import render, review_report
-from learnt.cli.common import has_terminal, here, json_option, progress, respond, warn
+from learnt.cli.common import has_terminal, here, json_option, key_among, progress, respond, warn
 from learnt.lessons.memory import Memory
 from learnt.review import fixing, markdown, plans, reviewing, sarif
 from learnt.review.ledger import Ledger
@@ -140,8 +140,7 @@ def ask_about(memory: Memory, findings: Sequence[Finding]) -> list[Finding]:
     to_fix, branch = [], worktree.line_of_work(str(memory.project.root))
     for finding in findings:
         click.echo("\n".join(["", *review_report.finding_lines(finding), render.dim(_KEYS)]))
-        while (key := click.getchar().lower()) not in ("f", "l", *_CHOICES):
-            pass
+        key = key_among(("f", "l", *_CHOICES))
         if key == "f":
             to_fix.append(finding)
         elif key in _CHOICES:

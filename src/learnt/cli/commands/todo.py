@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from learnt.app import authority
 from learnt.cli import render
-from learnt.cli.common import dry_run_option, has_terminal, here, json_option, progress, respond
+from learnt.cli.common import dry_run_option, has_terminal, here, json_option, key_among, progress, respond
 from learnt.store.projects import Project
 from learnt.store.todos import Status
 from learnt.workshop.todos import backlog
@@ -44,8 +44,7 @@ def triage(everything: bool, as_json: bool) -> None:
         click.echo(render.bold(f"\n{number} of {len(todos)}") + f"  {each.id}  {render.dim(_labels(each))}")
         click.echo(render.harmless(each.text))  # whole, since this is what is approved
         click.echo(render.dim(_PROMPT) + "  ", nl=False)
-        while (key := click.getchar().lower()) not in (*_KEYS, "s", "q"):
-            pass
+        key = key_among((*_KEYS, "s", "q"))
         if key == "q":
             click.echo("quit")
             break

@@ -9,7 +9,16 @@ from learnt.agents.headless.batch import Batch
 from learnt.app import authority
 from learnt.base.errors import UsageError
 from learnt.cli import render, triage_report
-from learnt.cli.common import dry_run_option, has_terminal, here, json_option, progress, respond, warn
+from learnt.cli.common import (
+    dry_run_option,
+    has_terminal,
+    here,
+    json_option,
+    key_among,
+    progress,
+    respond,
+    warn,
+)
 from learnt.continuity.timeline import Timeline
 from learnt.forge.things import ForgeError
 from learnt.lessons.memory import Memory
@@ -151,9 +160,7 @@ def _shown(draft: posting.Draft) -> str:
 
 def _key(question: str, keys: Iterable[str]) -> str:
     click.echo(render.dim(question))
-    while (key := click.getchar().lower()) not in list(keys):
-        pass
-    return key
+    return key_among(list(keys))
 
 
 def _history(memory: Memory, remove: str | None, as_gstack: bool, dry_run: bool, as_json: bool) -> None:

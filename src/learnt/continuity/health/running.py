@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from learnt.base.supervision import supervise
+from learnt.base.supervision import in_shell, supervise
 from learnt.continuity.health import parsing
 from learnt.continuity.health.environment import environment_for
 from learnt.continuity.health.report import Check, Problem, Result, State
@@ -51,7 +51,7 @@ def _run(root: Path, check: Check, seconds: float) -> Result:
     started = time.monotonic()
     try:
         code = supervise(
-            _in_shell(check.command),
+            in_shell(_as_one_stream(check.command)),
             cwd=root / check.folder,
             environment=environment_for(root, check.folder),
             stdin=b"",
@@ -118,10 +118,9 @@ def _judge_unexplained(check: Check, code: int, text: str, *, has_run_tests: boo
     return "failed" if is_finding and not has_broken else "crashed", f"exit code {code}"
 
 
-def _in_shell(command: str) -> list[str]:
-    if sys.platform == "win32":
-        return ["cmd", "/d", "/c", command]
-    return ["/bin/sh", "-c", f"exec 2>&1\n{command}"]  # one stream keeps the order of the lines
+def _as_one_stream(command: str) -> str:
+    """That keeps the order of the lines."""
+    return command if sys.platform == "win32" else f"exec 2>&1\n{command}"
 
 
 def _cleaned(problem: Problem, root: Path, folder: str) -> Problem:

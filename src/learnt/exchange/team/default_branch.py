@@ -61,4 +61,4 @@ def is_behind(root: Path, tip: Tip, followed: Tip | None) -> bool:
     """Clones of one project share their lessons, and one that has not fetched must not turn them back."""
     if followed is None or followed.clone == tip.clone or tip.committed > followed.committed:
         return False
-    return git.run(root, "merge-base", "--is-ancestor", followed.commit, tip.commit).returncode != 0
+    return not git.is_ancestor(root, followed.commit, tip.commit)

@@ -53,7 +53,7 @@ def _head(root: Path) -> str:
 
 def _index_with_untracked(root: Path, scratch: Path) -> dict[str, str]:
     """The variables for a throwaway index, in which git also finds renames that were never staged."""
-    index, objects = (root / git.ask(root, "rev-parse", "--git-path", name) for name in ("index", "objects"))
+    index, objects = (git.own_path(root, name) for name in ("index", "objects"))
     if index.exists():
         shutil.copy2(index, scratch / "index")
     environment = {"GIT_INDEX_FILE": str(scratch / "index")}

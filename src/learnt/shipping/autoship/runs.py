@@ -26,7 +26,7 @@ class RunFolder:
         self._journal = Journal(self.path / "journal.jsonl", Run)
 
     def read(self) -> Run | None:
-        return next(reversed(list(self._journal)), None)
+        return self._journal.last()
 
     def save(self, run: Run) -> None:
         run.ts = now()

@@ -72,4 +72,4 @@ def _named(root: Path, name: str, known: list[str]) -> Base:
 def _tip(root: Path, base: Base) -> str:
     """By its full name, since a tag may have the same short one."""
     family = "remotes" if base.remote else "heads"
-    return git.ask(root, "rev-parse", "--verify", "--quiet", f"refs/{family}/{base.ref}^{{commit}}")
+    return git.commit_id(root, f"refs/{family}/{base.ref}")

@@ -19,7 +19,7 @@ _PLAIN = ("--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--n
 
 
 def require_clean(root: Path) -> None:
-    if _inside_git(root, "MERGE_HEAD").exists():
+    if git.own_path(root, "MERGE_HEAD").exists():
         raise LearntError(f"A merge is under way in {root}", "Commit it, or run `git merge --abort`.")
     if files := git.uncommitted_files(root):
         raise LearntError(f"There are uncommitted changes: {_listed(files)}", "Commit or stash them first.")
@@ -27,7 +27,7 @@ def require_clean(root: Path) -> None:
 
 def merge(root: Path, commit: str, name: str) -> None:
     require_clean(root)
-    intent = _inside_git(root, _INTENT)
+    intent = git.own_path(root, _INTENT)
     write_atomically(intent, f"{git.ask(root, 'rev-parse', 'HEAD')} {commit}".encode())
     done = git.run(root, "merge", *_PLAIN, "--message", _subject(name), commit)
     conflicts = _changed(root, "--diff-filter=U") if done.returncode else []
@@ -47,13 +47,13 @@ def merge(root: Path, commit: str, name: str) -> None:
 
 def recover(root: Path) -> None:
     """Undo what an interrupted `merge` left. Anybody else's merge or edits are left alone."""
-    intent = _inside_git(root, _INTENT)
+    intent = git.own_path(root, _INTENT)
     if not intent.exists():
         return
     head, _, commit = intent.read_text(encoding="utf-8").partition(" ")
     began = intent.stat().st_mtime
     _release_index(root, began)
-    message = _inside_git(root, "MERGE_MSG")
+    message = git.own_path(root, "MERGE_MSG")
     if not message.exists() or message.read_bytes().startswith(_subject("").encode()):
         if git.ask(root, "rev-parse", "HEAD") == head:
             _undo(root, commit, began)
@@ -78,7 +78,7 @@ def _undo(root: Path, commit: str, began: float) -> None:
 
 
 def _release_index(root: Path, began: float) -> None:
-    lock, deadline = _inside_git(root, "index.lock"), time.monotonic() + _LOCK_PATIENCE
+    lock, deadline = git.own_path(root, "index.lock"), time.monotonic() + _LOCK_PATIENCE
     while lock.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
     if lock.exists() and 0 <= os.path.getmtime(lock) - began < _OURS_WITHIN:
@@ -93,10 +93,6 @@ def _changed(root: Path, which: str) -> list[str]:
     return [
         name for name in git.ask(root, "diff", "--name-only", "--no-renames", "-z", which).split("\0") if name
     ]
-
-
-def _inside_git(root: Path, name: str) -> Path:
-    return root / git.ask(root, "rev-parse", "--git-path", name)
 
 
 def _listed(files: list[str]) -> str:

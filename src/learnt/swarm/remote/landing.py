@@ -20,7 +20,7 @@ def land(project: Project, assignment: Assignment, outcome: Outcome) -> None:
     """Only ever forwards, so whatever a local attempt left on the branch is safe."""
     root, path = project.root, streams.worktree_of(project, assignment.branch)
     Transport.of(project, assignment).receive({outcome.attempt: outcome.commit})
-    if git.run(root, "merge-base", "--is-ancestor", assignment.start, outcome.commit).returncode:
+    if not git.is_ancestor(root, assignment.start, outcome.commit):
         raise LearntError(f"The worker's commit {outcome.commit} does not build on {assignment.start}")
     if (path / ".git").exists() and git.branch(path) == assignment.branch:
         git.output(path, "merge", "--quiet", "--ff-only", outcome.commit)
