@@ -9,11 +9,12 @@ if TYPE_CHECKING:
 
 class _ScannerOptions:
     strict = False
-    object_hook = None
-    object_pairs_hook = None
     parse_float = float
     parse_int = int
     parse_constant = float
+
+    def __getattr__(self, hook: str) -> None:
+        """No hook is set, whichever ones this Python asks for: 3.15 added `array_hook`."""
 
 
 _scan = make_scanner(_ScannerOptions())  # type: ignore[arg-type]
