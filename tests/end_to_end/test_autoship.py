@@ -46,6 +46,10 @@ def ship(sandbox, repo):
     return ship
 
 
+def journalled(run):
+    return json.loads(Path(run["plan_file"]).with_name("journal.jsonl").read_text().splitlines()[-1])
+
+
 def folder_of(pid):
     with suppress(OSError):
         return os.readlink(f"/proc/{pid}/cwd")
@@ -86,7 +90,7 @@ def test_a_feature_is_sent_back_by_each_gate_and_ends_as_a_pull_request(
 
     [pull] = github.pulls
     assert (run["state"], run["pull_request"], pull.title) == ("done", pull.url, "Add double")
-    assert [each["phase"] for each in run["returns"]] == ["health", "review", "qa"]
+    assert [each["phase"] for each in journalled(run)["returns"]] == ["health", "review", "qa"]
     assert subjects(origin, run) == ["Add double", "Mend 0", "Mend 1", "Mend 2"]
     assert git(origin, "show", f"{run['branch']}:double.py") == DOUBLE.strip()
     assert "Write double" in pull.body
@@ -177,10 +181,10 @@ def test_a_moved_base_is_gated_again_and_a_conflict_is_handed_over(ship, model, 
     run = ship("resume")
 
     assert (stopped["phase"], "double.py" in stopped["message"]) == ("ship", True)
-    assert (run["state"], run["pull_request"]) == ("done", "")
-    assert set(run["passed"].values()) == {git(repo, "rev-parse", f"{run['branch']}^{{tree}}")}
+    assert (run["state"], run["pull_request"]) == ("done", None)
+    assert set(journalled(run)["passed"].values()) == {git(repo, "rev-parse", f"{run['branch']}^{{tree}}")}
     assert "other.py" not in model.requests(reviews.cue("critical"))[-1]
-    assert any("remote" in note for note in run["notes"])
+    assert any("remote" in note for note in run["warnings"])
     assert {flag.split()[0] for flag in run["flags"]} == {".learnt/config.toml", "test_base.py"}
 
 
@@ -205,9 +209,9 @@ def test_it_outlasts_an_unreachable_remote_a_moved_base_and_a_rejected_push(
 
     assert (unreachable["phase"], "No route to host" in unreachable["message"]) == ("ship", True)
     assert (rejected["phase"], "Frozen today" in rejected["message"]) == ("ship", True)
-    assert (run["state"], len(github.pulls), run["spent"]["rounds"]) == ("done", 1, 1)
+    assert (run["state"], len(github.pulls), run["rounds"]) == ("done", 1, 1)
     assert git(origin, "show", f"{run['branch']}:other.py") == "x = 1"
-    assert set(run["passed"].values()) == {git(origin, "rev-parse", f"{run['branch']}^{{tree}}")}
+    assert set(journalled(run)["passed"].values()) == {git(origin, "rev-parse", f"{run['branch']}^{{tree}}")}
 
 
 def test_a_cause_outside_the_files_can_be_removed(ship, model, repo, home):

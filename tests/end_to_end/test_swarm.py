@@ -57,7 +57,7 @@ def test_four_are_built_at_once_one_by_codex_and_a_fifth_takes_over(run, plan, c
     result = run()
 
     assert files(repo, result["branch"]) == {"notes", *"abcde"}
-    assert [each["agent"] for each in result["streams"]] == ["", "", "", "codex", ""]
+    assert [each["agent"] for each in result["workstreams"]] == ["main", "main", "main", "codex", "main"]
     assert "Ran touch a" in model.requests(building("e"))[0]
     assert git(repo, "branch", "--format=%(refname:short)").split() == ["main", result["branch"]]
     assert (len(git(repo, "worktree", "list").splitlines()), files(repo, "HEAD")) == (1, {"notes"})
@@ -73,7 +73,7 @@ def test_a_conflict_is_mended_and_a_failure_loses_no_other(run, plan, model, rep
     model.on(building("d"), *runs("touch d"))
 
     stopped = run(code=1)
-    assert [each["state"] for each in stopped["streams"]] == ["merged", "merged", "failed", "waiting"]
+    assert [each["state"] for each in stopped["workstreams"]] == ["merged", "merged", "failed", "waiting"]
     assert (git(repo, "show", f"{stopped['branch']}:notes"), files(repo, stopped["branch"])) == (
         "both",
         {"notes"},
@@ -161,7 +161,7 @@ def test_markers_never_land_and_a_conflict_may_be_mended_by_hand(run, plan, mode
     kept = Path(git(repo, "worktree", "list", "--porcelain").split("worktree ")[-1].splitlines()[0])
     if is_staged:
         git(kept, "add", "notes")
-        assert "markers" in run(code=1)["streams"][1]["error"]
+        assert "markers" in run(code=1)["workstreams"][1]["error"]
         assert git(repo, "show", f"{branch}:notes") == "a"
 
     (kept / "notes").write_text("both\n")
@@ -177,7 +177,7 @@ def test_a_removed_test_is_remarked_and_a_deleted_branch_comes_back(run, plan, m
     result = run()
     git(repo, "branch", "-D", result["branch"])
 
-    assert any(note.startswith("a may weaken the checks") for note in result["notes"])
+    assert [flag.split()[:2] for flag in result["flags"]] == [["a:", "test_cart.py"]]
     assert files(repo, run()["branch"]) == {"notes"}
 
 

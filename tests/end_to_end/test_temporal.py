@@ -136,7 +136,7 @@ def test_a_failure_is_tried_anew_and_ctrl_c_stops_the_builder_on_either_side(clu
     cluster.plan.write_text(swarm.plan(a=""))
     model.on(building("a"), fails(401), hangs(), hangs())
     worker = cluster.worker("only")
-    assert "on the worker" in cluster.result(cluster.swarm(), code=1)["streams"][0]["error"]
+    assert "on the worker" in cluster.result(cluster.swarm(), code=1)["workstreams"][0]["error"]
 
     for requests in (2, 3):
         coordinator = cluster.swarm()

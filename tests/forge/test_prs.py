@@ -43,7 +43,7 @@ def test_size_classes_comments_and_overlap(learnt, github, repo):
     schema.add_comment("This leaks the connection on errors.", resolved=True)
     hidden.add_file("docs/guide.md", patch=False)
     found = rows(learnt)
-    assert [(found[n]["size"], found[n]["ceremony"], found[n]["unanswered"]) for n in (1, 2, 3)] == [
+    assert [(found[n]["scope"], found[n]["level"], found[n]["unanswered"]) for n in (1, 2, 3)] == [
         ("tiny", "standard", 0),
         ("small", "full", 1),
         ("tiny", "full", 0),

@@ -249,7 +249,7 @@ def test_the_plan_is_audited_item_by_item(learnt, endpoint, repo):
     verdicts = [
         {"item": 1, "verdict": "done", "path": "cart.py", "evidence": "def load("},
         {"item": 2, "verdict": "done", "path": "cart.py", "evidence": "def save("},
-        {"item": 3, "verdict": "not done"},
+        {"item": 3, "verdict": "not-done"},
     ]
     endpoint.on(cue("plan"), answers(items=verdicts))
 
@@ -258,7 +258,7 @@ def test_the_plan_is_audited_item_by_item(learnt, endpoint, repo):
     assert [each["verdict"] for each in review["plan"]] == [
         "done",
         "unverifiable",
-        "not done",
+        "not-done",
         "unverifiable",
     ]
     assert review["status"] == "issues"
@@ -371,7 +371,7 @@ def test_a_changed_checklist_reads_everything_again(learnt, endpoint, repo):
 def test_a_named_plan_holds_until_a_fresh_review(learnt, endpoint, tmp_path):
     (tmp_path / "steps.md").write_text("- [ ] Delete\n")
     script(endpoint)
-    endpoint.on(cue("plan"), answers(items=[{"item": 1, "verdict": "not done"}]))
+    endpoint.on(cue("plan"), answers(items=[{"item": 1, "verdict": "not-done"}]))
     learnt("review", "--plan", str(tmp_path / "steps.md"))
 
     assert learnt("review")["status"] == "issues"

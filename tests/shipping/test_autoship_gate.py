@@ -39,7 +39,7 @@ def test_feedback_revises_the_plan_without_approving_it(learnt, endpoint, run):
 
     revised = learnt("autoship", "approve", "--feedback", "Call it twice")["run"]
 
-    assert (revised["state"], revised["title"], revised["approved"]) == ("waiting", "Add twice", "")
+    assert (revised["state"], revised["title"], revised["phase"]) == ("waiting", "Add twice", "approval")
     assert "Call it twice" in endpoint.requests(PLAN)[1]
     assert len(endpoint.requests(RESEARCH)) == 4
 
@@ -74,7 +74,7 @@ def test_edits_made_before_set_up_can_be_brought_back(learnt, run):
 
 def test_a_refused_commit_that_is_made_by_hand_goes_to_the_gates(learnt, run):
     refusal = {"phase": "build", "round": 1, "digest": "a"}
-    amend(run, state="failed", phase="build", approved=run["digest"], problems=["No"], returns=[refusal])
+    amend(run, state="failed", phase="build", approved=run["plan_digest"], problems=["No"], returns=[refusal])
     commit(Path(run["worktree"]), {"double.py": "x = 1\n"})
 
     assert "== health" in learnt.run("autoship", "resume").err
@@ -88,7 +88,7 @@ def test_a_base_that_never_rests_stops_it(learnt, repo, run, monkeypatch):
 
     for gate in GATES:
         monkeypatch.setitem(PHASES, gate, PHASES[gate]._replace(work=passes_while_the_base_moves))
-    amend(run, state="failed", phase="health", approved=run["digest"])
+    amend(run, state="failed", phase="health", approved=run["plan_digest"])
 
     assert "passed 4 times, but main or the files kept changing" in learnt.run("autoship", "resume").err
 

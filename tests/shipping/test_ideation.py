@@ -43,7 +43,7 @@ def test_ideas_are_merged_filtered_and_ranked(learnt, agents):
     verdicts = [judged(1), judged(2, impact=5, effort=1), judged(3, "kill"), judged(3), judged(5), judged(99)]
     agents.on(FILTER, answers(judgements=verdicts))
 
-    result = learnt("ideate", "the price list", "--count", "2")
+    result = learnt("ideate", "the price list", "--limit", "2")
 
     assert [(each["title"], each["score"]) for each in result["ideas"] + result["runners_up"]] == [
         ("Show progress", 20),
@@ -52,7 +52,7 @@ def test_ideas_are_merged_filtered_and_ranked(learnt, agents):
     ]
     assert result["ideas"][-1]["files"] == ["prices.py"]
     assert [each["reason"] for each in result["rejected"]] == ["Reason 3", NOT_JUDGED]
-    assert list(result["failures"]) == ["reframing"]
+    assert [each.partition(":")[0] for each in result["warnings"]] == ["No ideas from reframing"]
     assert "changes every hour" in agents.requests("angle of failure")[0]
     assert "BEGIN UNTRUSTED REVIEW DATA ═══\\nShow progress" in agents.requests(FILTER)[0]
 

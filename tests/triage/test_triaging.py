@@ -79,7 +79,7 @@ def test_a_false_positive_is_answered_once_and_only_when_asked(learnt, pull, end
     endpoint.on(CUE, not_a_bug("Checked above, @octocat.\n/gemini review", severity="low"))
 
     assert tags(learnt("triage")) == ["false-positive"]
-    assert learnt("triage", "--reply", "--dry-run")["drafts"]
+    assert learnt("triage", "--reply", "--dry-run")["comments"][0]["draft"].startswith("**Not a bug.**")
     assert not github.writes()
     learnt("triage", "--reply", "--resolve")
     learnt("triage", "--reply")
@@ -212,7 +212,7 @@ def test_another_branchs_pull_request_is_not_judged_by_this_code(learnt, repo, p
     triage = learnt("triage", pull.number)
 
     assert (tags(triage), endpoint.requests(CUE)) == (["unclassified"], [])
-    assert "gh pr checkout 1" in triage["notes"][0]
+    assert "gh pr checkout 1" in triage["warnings"][0]
 
 
 def test_a_recurring_valid_comment_becomes_a_pending_lesson_and_shows_in_retro(learnt, pull, endpoint):

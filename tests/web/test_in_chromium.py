@@ -149,7 +149,7 @@ def test_a_run_is_approved_and_then_aborted(repo, page, waiting_run):
     click(page, "Add double", "link")
 
     click(page, "Approve the plan")
-    assert eventually(lambda: current().approved) == run["digest"]
+    assert eventually(lambda: current().approved) == run["plan_digest"]
     page.get_by_text("Abort…").click()
     click(page, "Abort the run")
 

@@ -28,7 +28,11 @@ def guarded(learnt):
 
 def test_every_route_checks_token_host_origin_and_method(learnt, dashboard, waiting_run):
     lesson, run = guarded(learnt), waiting_run()
-    form = {"seen": field(dashboard, f"lessons/{lesson}", "seen"), "text": "New", "digest": run["digest"]}
+    form = {
+        "seen": field(dashboard, f"lessons/{lesson}", "seen"),
+        "text": "New",
+        "digest": run["plan_digest"],
+    }
     pages, actions = (
         [path.format(name=run["id"] if path.startswith("runs") else lesson) for path in table]
         for table in (PAGES, ACTIONS)
@@ -82,9 +86,9 @@ def test_stale_and_bad_forms_lose_nothing(learnt, dashboard, waiting_run):
 
     run = waiting_run()
     approve, plan = f"runs/{run['id']}/approve", Path(run["plan_file"])
-    assert dashboard.ask("POST", approve, {"digest": run["digest"], "feedback": " "}).status == 400
+    assert dashboard.ask("POST", approve, {"digest": run["plan_digest"], "feedback": " "}).status == 400
     plan.write_text(plan.read_text().replace("Write double.py", "Delete everything"))
-    assert dashboard.ask("POST", approve, {"digest": run["digest"]}).status == 409
+    assert dashboard.ask("POST", approve, {"digest": run["plan_digest"]}).status == 409
 
 
 def test_a_project_whose_folder_is_gone_is_read_but_not_made_again(home, dashboard):

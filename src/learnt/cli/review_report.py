@@ -1,15 +1,52 @@
-"""A review, for the terminal."""
+"""A review, as JSON and as lines for a terminal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
-from learnt.cli.render import harmless
+from learnt.cli.render import harmless, plain
 from learnt.review import wording
+from learnt.review.fixing import Fixed
 from learnt.review.outcome import Outcome
 from learnt.store.reviews import Finding, Pass, PlanItem
 
 _COLOURS = {"clean": "green", "issues": "yellow", "incomplete": "red"}
+# The stored fields that are public. The others are bookkeeping.
+_OF_A_REVIEW = (
+    *("id", "ts", "status", "score", "branch", "base", "commit", "tree"),
+    *("scope", "classes", "level", "shadow", "passes", "plan"),
+)
+_OF_A_FINDING = (
+    *("id", "severity", "confidence", "path", "line", "category", "summary", "evidence", "verified"),
+    *("fix", "mechanical", "test_stub", "reviewers", "prior_lesson"),
+)
+
+
+def data(outcome: Outcome, fixes: Sequence[Fixed], dollars: float | None) -> dict[str, object]:
+    review = outcome.review
+    return {name: getattr(review, name) for name in _OF_A_REVIEW} | {
+        "reasons": outcome.reasons,
+        "reviewed_files": list(review.files),
+        "findings": list(map(finding_data, outcome.findings)),
+        "appendix": list(map(finding_data, outcome.appendix)),
+        "set_aside": list(map(finding_data, outcome.set_aside)),
+        "fixes": list(map(fix_data, fixes)),
+        "dollars": dollars,
+        "warnings": outcome.warnings,
+    }
+
+
+def finding_data(finding: Finding) -> dict[str, object]:
+    return {name: getattr(finding, name) for name in _OF_A_FINDING}
+
+
+def fix_data(fix: Fixed) -> dict[str, object]:
+    return {"finding": finding_data(fix.finding), "kept": fix.kept, "reason": fix.reason, "files": fix.files}
+
+
+def fix_line(fix: Fixed) -> str:
+    result = f"fixed in {', '.join(fix.files)}" if fix.kept else f"not fixed: {fix.reason}"
+    return plain(f"{fix.finding.id} {result}")
 
 
 def lines(outcome: Outcome) -> Iterator[str]:
@@ -23,7 +60,7 @@ def lines(outcome: Outcome) -> Iterator[str]:
         yield from finding_lines(finding)
     yield from _section("Appendix: low confidence, not scored", map(_in_brief, outcome.appendix))
     yield from _section("Plan", map(_plan_item, review.plan))
-    yield from _section("Notes", filter(None, (wording.set_aside(outcome), *outcome.notes)))
+    yield from _section("Notes", filter(None, (wording.set_aside(outcome), *outcome.warnings)))
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:

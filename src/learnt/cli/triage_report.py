@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from learnt.cli import render
+from learnt.cli import render, review_report
 from learnt.safety.redaction import redact
+from learnt.safety.untrusted import Untrusted
 from learnt.store.triage import Entry
 from learnt.triage.verdicts import Item
 
 
-def data(item: Item) -> dict[str, object]:
+def data(item: Item, draft: str | None) -> dict[str, object]:
     """No bot's words are in it bare: an agent may be the one that reads this."""
     remark, verdict = item.remark, item.verdict
     return {
@@ -23,13 +24,32 @@ def data(item: Item) -> dict[str, object]:
         "category": remark.point.category,
         "claim": redact(remark.point.claim.enveloped()),
         "classification": verdict.tag,
-        "why": verdict.why,
+        "reason": verdict.why,
         "commit": verdict.commit or None,
         "references": verdict.references,
-        "finding": verdict.finding,
+        "finding": review_report.finding_data(verdict.finding) if verdict.finding else None,
         "suppressed_by": verdict.entry or None,
+        "draft": draft,
         "reply": item.reply or None,
         "note": item.note,
+    }
+
+
+def entry_data(entry: Entry) -> dict[str, object]:
+    return {
+        "id": entry.id,
+        "ts": entry.ts,
+        "repository": entry.repository,
+        "pull_request": entry.url.partition("#")[0] or None,
+        "url": entry.url or None,
+        "bot": entry.bot,
+        "type": entry.type,
+        "confirmed": entry.confirmed,
+        "pattern": entry.pattern,
+        "category": entry.category,
+        "claim": entry.claim and Untrusted(entry.claim, "history").enveloped(),
+        "reason": entry.why,
+        "reply": entry.reply or None,
     }
 
 

@@ -17,7 +17,7 @@ class Outcome:
     appendix: tuple[Finding, ...] = ()
     set_aside: tuple[Finding, ...] = ()  # by the user, and their code has not changed since
     reasons: tuple[str, ...] = ()  # for the level
-    notes: tuple[str, ...] = ()  # what was not read or not enforced, and why
+    warnings: tuple[str, ...] = ()  # what was not read or not enforced, and why
 
 
 def score(findings: Iterable[Finding]) -> float:

@@ -18,7 +18,7 @@ _CODE_BLOCK = re.compile(r"^ *(```|~~~).*?^ *\1", re.MULTILINE | re.DOTALL)
 _CHECKBOX = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+\[[ xX]?\]\s+(\S.*)", re.MULTILINE)
 _LIST_ITEM = re.compile(r"^ {0,1}(?:[-*+•]|\d+[.)])\s+(\S.*)", re.MULTILINE)
 _NEEDS_EVIDENCE: tuple[Verdict, ...] = ("done", "changed", "partial")
-_BEST_FIRST: tuple[Verdict, ...] = (*_NEEDS_EVIDENCE, "not done", "unverifiable")
+_BEST_FIRST: tuple[Verdict, ...] = (*_NEEDS_EVIDENCE, "not-done", "unverifiable")
 _LONGEST = 400
 
 
@@ -78,7 +78,7 @@ def judges_any(audit: Audit, items: Sequence[str]) -> bool:
 
 
 def is_unmet(item: PlanItem) -> bool:
-    return item.verdict == "not done"
+    return item.verdict == "not-done"
 
 
 def _checked(text: str, judgement: Judgement, quotes: Quotes) -> PlanItem:

@@ -45,7 +45,7 @@ def review(memory: Memory, batch: Batch, options: Options) -> Outcome:
     if not diff.files:
         nothing = replace(_blank(diff), status="clean", score=10.0, level="fast")
         return Outcome(
-            nothing, (), notes=(f"Nothing differs from {diff.base_name}, so nothing was reviewed.",)
+            nothing, (), warnings=(f"Nothing differs from {diff.base_name}, so nothing was reviewed.",)
         )
     ceremony = decide(memory, diff)
     level = max(ceremony.level, options.at_least, key=LEVELS.index)
@@ -80,7 +80,7 @@ def review(memory: Memory, batch: Batch, options: Options) -> Outcome:
             findings=panel.findings,
             plan=panel.plan,
         )
-        outcome = outcome_of(record, ledger, ceremony.reasons, tuple(_notes(diff, ceremony, batch, panel)))
+        outcome = outcome_of(record, ledger, ceremony.reasons, tuple(_warnings(diff, ceremony, batch, panel)))
         ledger.append([outcome.review])
         span.outcome, span.details = outcome.review.status, {"score": outcome.review.score, "level": level}
     if outcome.review.status != "incomplete":
@@ -89,7 +89,7 @@ def review(memory: Memory, batch: Batch, options: Options) -> Outcome:
 
 
 def outcome_of(
-    review: Review, ledger: Ledger, reasons: Sequence[str] = (), notes: Sequence[str] = ()
+    review: Review, ledger: Ledger, reasons: Sequence[str] = (), warnings: Sequence[str] = ()
 ) -> Outcome:
     """With its status and score as they are after the decisions made so far."""
     visible = [each for each in review.findings if each.confidence >= APPENDIX_FROM]
@@ -101,7 +101,7 @@ def outcome_of(
     else:
         has_issues = counted or any(map(plans.is_unmet, review.plan))
         review = replace(review, status="issues" if has_issues else "clean", score=score(counted))
-    return Outcome(review, counted, appendix, set_aside, tuple(reasons), tuple(notes))
+    return Outcome(review, counted, appendix, set_aside, tuple(reasons), tuple(warnings))
 
 
 def _convene(memory: Memory, panel: Panel, chosen: Selection) -> None:
@@ -140,7 +140,7 @@ def _blank(diff: Diff) -> Review:
     )
 
 
-def _notes(diff: Diff, ceremony: Ceremony, batch: Batch, panel: Panel) -> Iterator[str]:
+def _warnings(diff: Diff, ceremony: Ceremony, batch: Batch, panel: Panel) -> Iterator[str]:
     if unread := [each.path for each in diff.files if each.is_binary or each.path in ceremony.uncounted]:
         more = f" and {len(unread) - _NAMED} more" if unread[_NAMED:] else ""
         yield f"Binary, lock and generated files were named but not read: {', '.join(unread[:_NAMED])}{more}."

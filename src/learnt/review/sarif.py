@@ -9,7 +9,7 @@ from learnt.store.reviews import Finding
 def as_sarif(outcome: Outcome) -> dict[str, object]:
     failures = [f"{each.name}: {each.reason}" for each in outcome.review.passes if each.state == "failed"]
     if outcome.review.status == "incomplete":
-        failures = [wording.headline(outcome), *failures, *outcome.notes]
+        failures = [wording.headline(outcome), *failures, *outcome.warnings]
     return sarif.log([_result(finding) for finding in outcome.findings], failures)
 
 

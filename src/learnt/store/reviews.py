@@ -11,7 +11,7 @@ Size = Literal["tiny", "small", "medium", "large"]
 Level = Literal["fast", "standard", "full"]
 Severity = Literal["critical", "informational"]
 ReviewStatus = Literal["clean", "issues", "incomplete"]
-Verdict = Literal["done", "partial", "not done", "changed", "unverifiable"]
+Verdict = Literal["done", "partial", "not-done", "changed", "unverifiable"]
 Action = Literal["fixed", "auto-fixed", "skipped", "deferred", "false-positive", "reopened"]
 
 CLASSES: tuple[ChangeClass, ...] = get_args(ChangeClass)

@@ -45,6 +45,7 @@ class Run(Struct, kw_only=True):
     branch: str
     head: str = ""
     worktree: str
+    max_cost: float | None = None  # from `--max-cost`, instead of the setting
     feedback: list[str] = []  # the user's, on the plan
     shown: str = ""  # digests of the plan
     approved: str = ""
@@ -57,5 +58,5 @@ class Run(Struct, kw_only=True):
     forgiven: Spent = Spent()  # by resuming after a limit
     discoveries: list[str] = []
     flags: list[str] = []  # where it weakens its own gates
-    notes: list[str] = []
+    warnings: list[str] = []
     pull_request: str = ""

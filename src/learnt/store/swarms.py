@@ -26,7 +26,8 @@ class Swarm(Struct, kw_only=True):
     streams: list[Stream]
     baseline: list[str] | None = None  # what fails before any of it
     dollars: float = 0
-    notes: list[str] = []
+    flags: list[str] = []  # where it weakens the checks
+    warnings: list[str] = []
     discoveries: list[str] = []
 
     @property

@@ -23,7 +23,7 @@ class Delivery(Struct, kw_only=True, frozen=True):
     error: str = ""  # without one, the work is committed on the assignment's branch
     summary: str = ""
     dollars: float = 0
-    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     discoveries: tuple[str, ...] = ()
 
 

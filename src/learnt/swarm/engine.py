@@ -75,9 +75,13 @@ class Engine:
             report = measure(self._target)
             committing.clear(self._target.project.root)
             swarm.baseline = list(health_problems.of(report))
-            swarm.notes += ["No check was found, so merges are not checked."] * (report.record.score is None)
+            swarm.warnings += ["No check was found, so merges are not checked."] * (
+                report.record.score is None
+            )
             if any(each.has_failed for each in report.results):
-                swarm.notes.append("Checks failed before the swarm began, so only new failures stop a merge.")
+                swarm.warnings.append(
+                    "Checks failed before the swarm began, so only new failures stop a merge."
+                )
         for number, wave in enumerate(waves.of(self._orders.plan), 1):
             if ready := [each for each in wave if self._is_ready(each)]:
                 self._on_progress(f"wave {number}: {', '.join(each.name for each in ready)}")
@@ -114,7 +118,7 @@ class Engine:
             stream = self._streams[assignment.stream]
             stream.state, stream.error = "failed" if delivery.error else "built", delivery.error
             stream.summary = delivery.summary or stream.summary
-            self._swarm.notes = list(dict.fromkeys([*self._swarm.notes, *delivery.notes]))
+            self._swarm.warnings = list(dict.fromkeys([*self._swarm.warnings, *delivery.warnings]))
             self._swarm.discoveries += delivery.discoveries
             self._spend(delivery.dollars)
 
@@ -155,8 +159,8 @@ class Engine:
         changes = diff.between(root, tip, "HEAD")
         if objections := self._orders.veto(changes):
             raise LearntError("; ".join(objections))
-        flags = (redact(f"{stream.name} may weaken the checks: {each}") for each in weakening.find(changes))
-        self._swarm.notes = list(dict.fromkeys([*self._swarm.notes, *flags]))
+        flags = (redact(f"{stream.name}: {each}") for each in weakening.find(changes))
+        self._swarm.flags = list(dict.fromkeys([*self._swarm.flags, *flags]))
         saved = handover.drafted(
             root, f"Workstream {stream.name}", summary=stream.summary, decisions=planned.items
         )

@@ -55,7 +55,7 @@ def _advance(project: Project, swarm: Swarm, orders: Orders, on_progress: OnProg
     committing.clear(path, keep_in=journal_of(project, swarm.id).path.with_name("set-aside.patch"))
     target = policy.under_base_config(path, swarm.base)
     if swarm.baseline is None:  # nothing else runs here
-        swarm.notes += setting_up.prepare(project.root, path, target.settings, on_progress)
+        swarm.warnings += setting_up.prepare(project.root, path, target.settings, on_progress)
     Engine(project, target, swarm, orders, on_progress).run()
     if swarm.is_done:
         building.learn(target, swarm.discoveries)

@@ -27,7 +27,7 @@ def worktree_of(project: Project, branch: str) -> Path:
 
 
 def opened(project: Project, assignment: Assignment, on_progress: OnProgress) -> tuple[Memory, list[str]]:
-    """The workstream's worktree, set up, and the notes of that."""
+    """The workstream's worktree, set up, and the warnings of that."""
     path = worktree_of(project, assignment.branch)
     worktrees.ensure(project.root, path, assignment.branch, assignment.start)
     memory = policy.under_base_config(path, assignment.base)
@@ -38,7 +38,7 @@ def build(project: Project, assignment: Assignment, on_progress: OnProgress) -> 
     """Safe to repeat: a committed workstream is not built again, and uncommitted work is built upon."""
     batch = None
     try:
-        memory, notes = opened(project, assignment, on_progress)
+        memory, warnings = opened(project, assignment, on_progress)
         batch = Batch(
             project,
             model_for(memory, assignment),
@@ -47,8 +47,8 @@ def build(project: Project, assignment: Assignment, on_progress: OnProgress) -> 
             on_progress=on_progress,
         )
         delivery = _built(memory, batch, assignment)
-        notes += [_UNPRICED] * (not batch.is_priced)
-        return replace(delivery, dollars=batch.spent, notes=(*notes, *delivery.notes))
+        warnings += [_UNPRICED] * (not batch.is_priced)
+        return replace(delivery, dollars=batch.spent, warnings=(*warnings, *delivery.warnings))
     except (LearntError, OSError) as error:
         return Delivery(error=redact(str(error)), dollars=batch.spent if batch else 0)
 
@@ -98,5 +98,7 @@ def _built(memory: Memory, batch: Batch, assignment: Assignment) -> Delivery:
         return Delivery(
             error="; ".join(objections) or f"The builder changed nothing. {summary[:300]}".strip()
         )
-    notes = () if reply.guarded else (building.UNGUARDED,)
-    return Delivery(summary=summary, notes=notes, discoveries=tuple(map(redact, reply.answer.discoveries)))
+    warnings = () if reply.guarded else (building.UNGUARDED,)
+    return Delivery(
+        summary=summary, warnings=warnings, discoveries=tuple(map(redact, reply.answer.discoveries))
+    )

@@ -46,9 +46,9 @@ def post(triage: Triage, chosen: Sequence[Draft], *, resolve: bool = False) -> N
                     records.keep(item, reply=item.reply)
                     item.note = "replied"
             except ForgeError as error:
-                triage.notes.append(f"The reply to {item.remark.id} failed. {error}")
+                triage.warnings.append(f"The reply to {item.remark.id} failed. {error}")
                 if error.cause in ("rate-limited", "logged-out", "offline"):
-                    triage.notes.append("No further reply was tried. Run it again later.")
+                    triage.warnings.append("No further reply was tried. Run it again later.")
                     return
     for item in filter(lambda each: resolve and each.reply and each.remark.comment.thread, triage.items):
         _resolve(triage, item)
@@ -62,4 +62,4 @@ def _resolve(triage: Triage, item: Item) -> None:
         try:
             triage.github.resolve(triage.pull, item.remark.comment)
         except ForgeError as error:
-            triage.notes.append(f"The thread of {item.remark.id} was not resolved. {error}")
+            triage.warnings.append(f"The thread of {item.remark.id} was not resolved. {error}")

@@ -34,11 +34,11 @@ class Row(Struct, kw_only=True):
     updated: datetime
     idle_days: int
     stale: bool
-    size: Size | None = None
+    scope: Size | None = None
     changed_files: int | None = None
     lines: int | None = None
     classes: tuple[ChangeClass, ...] = ()
-    ceremony: Level | None = None
+    level: Level | None = None
     ci: CiState | None = None
     review: str = ""
     conflicts: bool | None = None
@@ -102,8 +102,8 @@ def _fill(row: Row, listed: Listed, memory: Memory, github: GitHub) -> set[str]:
     row.ci, row.review, row.conflicts = state.ci, state.review, state.has_conflicts
     files = github.files(listed.pr)
     ceremony = ceremony_of(memory, listed.pr, state, files)
-    row.size, row.changed_files, row.lines = ceremony.scope, ceremony.changed_files, ceremony.lines
-    row.classes, row.ceremony = ceremony.classes, ceremony.level
+    row.scope, row.changed_files, row.lines = ceremony.scope, ceremony.changed_files, ceremony.lines
+    row.classes, row.level = ceremony.classes, ceremony.level
     row.unanswered = len(unanswered(github.comments(listed.pr), humans=True))
     row.next_action = _next_action(row)
     return {path for file in files for path in (file.path, file.old_path)}

@@ -20,8 +20,12 @@ def bots_pass(memory: Memory, batch: Batch) -> tuple[Pass, list[Finding]]:
     triage.classify()
     found = [item.verdict.finding for item in triage.items if item.verdict.finding]
     undecided = sum(item.verdict.tag == "unclassified" for item in triage.items)
-    notes = [f"{undecided} unclassified; see `learnt triage`."] if undecided else []
+    warnings = [f"{undecided} unclassified; see `learnt triage`."] if undecided else []
     seconds = round(time.monotonic() - started, 1)
     return Pass(
-        name=REVIEWER, state="done", reason=" ".join(notes + triage.notes), hits=len(found), seconds=seconds
+        name=REVIEWER,
+        state="done",
+        reason=" ".join(warnings + triage.warnings),
+        hits=len(found),
+        seconds=seconds,
     ), found

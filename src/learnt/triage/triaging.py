@@ -40,8 +40,8 @@ class Triage:
         comments = self.github.comments(self.pull)
         self.remarks = gathering.remarks(comments, humans=humans)
         self.marked = markers.marked_in(comments)
-        self.notes = [*self.github.warnings]
-        self.notes += (f"{bot} left a notice, which is no review." for bot in gathering.notices(comments))
+        self.warnings = [*self.github.warnings]
+        self.warnings += (f"{bot} left a notice, which is no review." for bot in gathering.notices(comments))
         bases = (f"origin/{self.pull.base_branch}", self.pull.base_branch)
         self.diff = diffs.read(
             root,
@@ -145,7 +145,7 @@ class Triage:
     def _judged(self, remarks: list[Remark]) -> list[Verdict]:
         obstacle = self._obstacle() if remarks else ""
         if obstacle or not remarks:
-            self.notes += [f"Comments were not classified. {obstacle}"] if obstacle else []
+            self.warnings += [f"Comments were not classified. {obstacle}"] if obstacle else []
             return [Verdict(tag="unclassified")] * len(remarks)
         return classifying.classify(self.memory, self._batch, self.diff, remarks)
 

@@ -22,12 +22,12 @@ _LONGEST_REASON = 400
 def prepare(
     source: Path, worktree: Path, settings: Settings, on_progress: Callable[[str], None] = lambda words: None
 ) -> list[str]:
-    """Notes for the user. A worktree that is set up already is left alone."""
+    """Returns warnings. A worktree that is set up already is left alone."""
     source, worktree = source.resolve(), worktree.resolve()
     marker = git_folder(worktree) / _MARKER
     if marker.exists():
         return []
-    notes = [note for pattern in settings.setup.copy for note in _copy(source, worktree, pattern)]
+    warnings = [each for pattern in settings.setup.copy for each in _copy(source, worktree, pattern)]
     configured = settings.setup.command.strip()
     if commands := [configured] if configured else installing.detected(worktree):
         with litter.taken_back(worktree):
@@ -39,9 +39,9 @@ def prepare(
                     raise LearntError(
                         f"The set-up `{command}` failed: {reason}", "Fix it, or change `setup.command`."
                     )
-                notes.append(f"The set-up `{command}` failed: {reason}. `setup.command` can name another.")
+                warnings.append(f"The set-up `{command}` failed: {reason}. `setup.command` can name another.")
     marker.touch()
-    return notes
+    return warnings
 
 
 def _copy(source: Path, worktree: Path, pattern: str) -> Iterator[str]:

@@ -48,7 +48,7 @@ def states(report):
 def test_a_fix_is_judged_by_the_same_checks(qa, learnt, repo, endpoint):
     (repo / "total").write_text("41")
     first = qa(command_check(1, "cat total", "42"), no_check(2))
-    assert states(first) == ["failed", "not checkable"]
+    assert states(first) == ["failed", "not-checkable"]
     assert first["results"][0]["detail"] == "`cat total` did not give '42'. Output: 41"
     (repo / "total").write_text("42")
     second = learnt("qa", "criterion 1", "criterion 2")

@@ -42,7 +42,7 @@ def test_a_branch_becomes_a_pull_request_on_the_moved_base(learnt, repo, github,
     shipped = learnt("ship")
 
     [pull] = github.pulls
-    assert (shipped["url"], pull.title, shipped["flags"]) == (
+    assert (shipped["pull_request"], pull.title, shipped["flags"]) == (
         pull.url,
         "Load carts",
         ["quiet.py silences a check"],
@@ -85,7 +85,7 @@ def test_a_critical_finding_blocks(refusal, endpoint):
 def test_an_undone_plan_item_blocks(refusal, endpoint, tmp_path):
     (tmp_path / "plan.md").write_text("- [ ] Delete carts\n")
     script(endpoint)
-    endpoint.on(cue("plan"), answers(items=[{"item": 1, "verdict": "not done"}]))
+    endpoint.on(cue("plan"), answers(items=[{"item": 1, "verdict": "not-done"}]))
     assert "not done: Delete carts" in refusal("--plan", tmp_path / "plan.md")
 
 

@@ -99,18 +99,18 @@ def test_a_rejected_push_is_not_forced(repo, github):
 
 def test_it_goes_as_far_as_it_can_without_github(repo, origin, monkeypatch, tmp_path):
     git(repo, "remote", "remove", "origin")
-    assert "local branch feat" in ship(repo).notes[0]
+    assert "local branch feat" in ship(repo).warnings[0]
 
     monkeypatch.delenv("GH_REPO")
     git(repo, "remote", "add", "origin", origin)
     shipped = ship(repo)
-    assert "not a GitHub" in shipped.notes[0]
+    assert "not a GitHub" in shipped.warnings[0]
     assert (shipped.url, git(origin, "rev-parse", "feat")) == ("", shipped.commit)
 
     (tmp_path / "bin").mkdir()
     os.symlink(shutil.which("git"), tmp_path / "bin/git")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    assert "gh is not installed" in ship(repo).notes[0]
+    assert "gh is not installed" in ship(repo).warnings[0]
 
 
 def test_bots_are_counted_and_a_failed_triage_is_a_note(repo, github, endpoint):
@@ -119,7 +119,7 @@ def test_bots_are_counted_and_a_failed_triage_is_a_note(repo, github, endpoint):
     assert (ship(repo).open_comments, pull.replies()) == (1, [])
 
     github.fail("GET", "comments", 500)
-    assert "not triaged" in ship(repo).notes[0]
+    assert "not triaged" in ship(repo).warnings[0]
 
 
 def test_the_body_holds_no_secret_path_or_markup(repo, home):

@@ -58,6 +58,11 @@ class Batch:
         self._lock = threading.Lock()
         self._is_interrupted = False
 
+    @property
+    def dollars(self) -> float | None:
+        """What it has cost; None if an agent did not say."""
+        return round(self.spent, 6) if self.is_priced else None
+
     def ask(self, name: str, request: Request[Answer], model: Model | None = None) -> Reply[Answer]:
         """One question, which may use all that is left. Raises RunError."""
         job = Job(name, request, model)

@@ -7,6 +7,7 @@ from learnt.base import commits
 from learnt.base.clock import now
 from learnt.base.errors import UsageError
 from learnt.cli.common import here, json_option, respond, warn
+from learnt.cli.delivery import hand_down_json
 from learnt.cli.render import bold, counted, day, dim, plain
 from learnt.review import diff
 from learnt.review.ceremony.deciding import Ceremony, decide
@@ -42,6 +43,7 @@ def ceremony(base: str | None, as_json: bool) -> None:
 def trust(context: click.Context, as_json: bool) -> None:
     """Show the lightest review that each class of change may get, and what it takes to earn the next."""
     if context.invoked_subcommand:
+        hand_down_json(context, as_json)
         return
     from learnt.review.trust import health, reading, state
 
@@ -54,7 +56,7 @@ def trust(context: click.Context, as_json: bool) -> None:
         "classes": standings,
         "changes": len(history.changes),
         "health": health.least_level(history.health)[1],
-        "regressions": history.setbacks,
+        "regressions": list(map(_regression_data, history.setbacks)),
         "unknown_until": history.unknown_until,
         "settings": allowed,
     }
@@ -85,14 +87,12 @@ def trust(context: click.Context, as_json: bool) -> None:
 )
 @click.option("--reason", default="", help="What went wrong.")
 @json_option
-@click.pass_context
-def report(
-    context: click.Context, commit: str | None, classes: tuple[ChangeClass, ...], reason: str, as_json: bool
-) -> None:
+def report(commit: str | None, classes: tuple[ChangeClass, ...], reason: str, as_json: bool) -> None:
     """Record a regression, which COMMIT caused."""
     from learnt.review.ceremony.classifying import classes_of_path
     from learnt.review.ledger import Ledger
     from learnt.review.trust import attribution
+    from learnt.review.trust.history import Setback
     from learnt.safety.redaction import redact
 
     project = here().project
@@ -109,9 +109,11 @@ def report(
     named = tuple(name for name in CLASSES if name in classes)
     record = ReportedRegression(ts=now(), classes=named, commit=cause, reason=redact(reason))
     Ledger(project).append([record])
-    as_json = as_json or bool(context.parent and context.parent.params["as_json"])
+    setback = Setback(record.ts, "reported", named, (), cause, record.reason)
     respond(
-        as_json, {"regression": record}, [f"Recorded a regression in {', '.join(named)}. See `learnt trust`."]
+        as_json,
+        {"regression": _regression_data(setback)},
+        [f"Recorded a regression in {', '.join(named)}. See `learnt trust`."],
     )
 
 
@@ -138,6 +140,10 @@ def _standing_lines(name: str, standing: policy.Standing) -> Iterator[str]:
         yield dim(
             f"{'':<22}fast is {trial}; {standing.false_skips} of {standing.judged} judged missed something"
         )
+
+
+def _regression_data(setback: "Setback") -> dict[str, object]:
+    return {name: getattr(setback, name) for name in ("ts", "kind", "classes", "commit", "reason")}
 
 
 def _regression_line(setback: "Setback") -> str:

@@ -1,4 +1,3 @@
-import math
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,15 +7,17 @@ import click
 
 from learnt.base.errors import LearntError, UsageError
 from learnt.cli import render
-from learnt.cli.common import here, json_option, progress, respond, warn
+from learnt.cli.common import dry_run_option, here, json_option, progress, respond, warn
+from learnt.cli.delivery import finite, hand_down_json, max_cost_option
 
 if TYPE_CHECKING:
     from learnt.shipping.design.comparing import Region
     from learnt.shipping.design.report import Report
 
 _SHOWN = 10
+_DOLLARS = 10.0
 _SHORTFALLS = {
-    "round-cap": ("The rounds are used up", "Run it again, or raise `--rounds`."),
+    "round-cap": ("The rounds are used up", "Run it again, or raise `--max-rounds`."),
     "cost-cap": ("The cost cap is reached", "Run it again, or raise `--max-cost`."),
     "no-progress": ("The last rounds brought no progress", "Look at the overlay, or raise `--threshold`."),
 }
@@ -30,15 +31,16 @@ def design(context: click.Context, as_json: bool) -> None:
     """Needs the `learnt[design]` extra."""
     if not context.invoked_subcommand:
         raise click.UsageError("Say `diff` or `sync`.", context)
-    context.default_map = {name: {"as_json": as_json} for name in ("diff", "sync")}
+    hand_down_json(context, as_json)
 
 
 @design.command()
 @click.argument("expected", metavar="A.png", type=_file)
 @click.argument("actual", metavar="B.png", type=_file)
 @click.option("--overlay", metavar="FILE", type=_file, help="Write a PNG of B with the differences marked.")
+@dry_run_option
 @json_option
-def diff(expected: Path, actual: Path, overlay: Path | None, as_json: bool) -> None:
+def diff(expected: Path, actual: Path, overlay: Path | None, dry_run: bool, as_json: bool) -> None:
     """Say how much and where two images differ, antialiasing aside."""
     _require("numpy", "PIL")
     from learnt.shipping.design import comparing, pictures
@@ -47,9 +49,13 @@ def diff(expected: Path, actual: Path, overlay: Path | None, as_json: bool) -> N
     if overlay and overlay.exists() and (overlay.samefile(expected) or overlay.samefile(actual)):
         raise UsageError("The overlay would replace one of the images", "Give it another name.")
     found = comparing.compare(first, second)
-    if overlay:
+    if overlay and not dry_run:
         pictures.write(comparing.overlay(second, found), overlay)
-    data = {"mismatch": found.mismatch, "regions": found.regions, "overlay": overlay}
+    data = {
+        "mismatch": found.mismatch,
+        "regions": found.regions,
+        "files": [overlay.absolute()] if overlay else [],
+    }
     respond(as_json, data, _differences(found.mismatch, found.regions))
 
 
@@ -60,30 +66,41 @@ def diff(expected: Path, actual: Path, overlay: Path | None, as_json: bool) -> N
     "--threshold",
     type=click.FloatRange(0, 1),
     default=0.0005,
+    callback=finite,
     show_default=True,
     help="A mismatch that will do.",
 )
-@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True, help="The most edits to try.")
 @click.option(
-    "--max-cost", type=click.FloatRange(0, min_open=True), default=10.0, show_default=True, help="In dollars."
+    "--max-rounds",
+    type=click.IntRange(1),
+    metavar="N",
+    default=5,
+    show_default=True,
+    help="The most edits to try.",
 )
+@max_cost_option(f"{_DOLLARS:g}")
 @click.option("--dry-run", is_flag=True, help="Measure the page, and edit nothing.")
 @json_option
 def sync(
-    *, source: str, path: str, threshold: float, rounds: int, max_cost: float, dry_run: bool, as_json: bool
+    *,
+    source: str,
+    path: str,
+    threshold: float,
+    max_rounds: int,
+    max_cost: float | None,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Have your agent edit the page until it matches SOURCE, a PNG or a link to a Figma frame."""
     if not path.startswith("/") or not path.isprintable():
         raise UsageError("`--path` is not a path of the app", "Give one such as /pricing.")
-    if not math.isfinite(threshold + max_cost):
-        raise UsageError("`--threshold` and `--max-cost` take a number", "Give one such as 0.01.")
     _require("numpy", "PIL", "playwright")
     from learnt.shipping.design import syncing
 
     memory = here()
     warn(memory.config.warnings)
     report = syncing.sync(
-        memory, source, syncing.Options(path, threshold, rounds, max_cost, dry_run), progress
+        memory, source, syncing.Options(path, threshold, max_rounds, max_cost or _DOLLARS, dry_run), progress
     )
     respond(as_json, report, _lines(report))
     if report.status == "failed":

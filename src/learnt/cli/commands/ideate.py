@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 import click
 
-from learnt.agents.headless.batch import Batch
 from learnt.base.errors import LearntError
 from learnt.cli import render
-from learnt.cli.common import here, json_option, progress, respond, warn
+from learnt.cli.common import here, json_option, respond, warn
+from learnt.cli.delivery import batch_for, max_cost_option
 from learnt.shipping.ideation import ideating
 from learnt.shipping.ideation.ideas import Idea, Ideation
 
@@ -15,20 +15,15 @@ _LONGEST = 2000
 @click.command()
 @click.argument("topic", metavar="TOPIC", nargs=-1, required=True)
 @click.option(
-    "--count", type=click.IntRange(min=1), default=5, help="How many to show in full; 5 by default."
+    "--limit", type=click.IntRange(min=1), default=5, show_default=True, help="How many to show in full."
 )
-@click.option(
-    "--max-cost", type=click.FloatRange(min=0, min_open=True), help="Dollars; by default `review.max_cost`."
-)
+@max_cost_option()
 @json_option
-def ideate(topic: tuple[str, ...], count: int, max_cost: float | None, as_json: bool) -> None:
+def ideate(topic: tuple[str, ...], limit: int, max_cost: float | None, as_json: bool) -> None:
     """Agents read the repository from five angles, and another tries to kill each idea."""
     memory = here()
-    dollars = max_cost or memory.settings.review.max_cost
-    batch = Batch(memory.project, memory.settings.model, "ideate", dollars=dollars, on_progress=progress)
-    result = ideating.ideate(memory, batch, " ".join(topic), count)
-    if len(result.failures) < len(ideating.ANGLES):
-        warn(f"no ideas from {angle}: {render.plain(why)}" for angle, why in result.failures.items())
+    result = ideating.ideate(memory, batch_for(memory, "ideate", max_cost), " ".join(topic), limit)
+    warn([*memory.config.warnings, *map(render.plain, result.warnings)])
     respond(as_json, result, _lines(result))
     if result.error:
         raise LearntError(_plain(result.error))

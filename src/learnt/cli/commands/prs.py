@@ -41,10 +41,10 @@ def _lines(found: Survey) -> Iterator[str]:
 
 
 def _facts(row: Row) -> Iterator[str]:
-    if row.size:
-        yield f"{row.size} ({counted(row.lines or 0, 'line')}, {counted(row.changed_files or 0, 'file')})"
+    if row.scope:
+        yield f"{row.scope} ({counted(row.lines or 0, 'line')}, {counted(row.changed_files or 0, 'file')})"
         yield ", ".join(row.classes)
-        yield f"{row.ceremony} review"
+        yield f"{row.level} review"
     if row.ci:
         yield "no CI" if row.ci == "none" else f"CI {row.ci}"
     if row.unanswered:

@@ -4,12 +4,12 @@ from pathlib import Path
 import click
 import msgspec
 
-from learnt.agents.headless.batch import Batch
 from learnt.base import worktree
 from learnt.base.errors import LearntError, UsageError
 from learnt.base.files import read_text
 from learnt.cli import render
 from learnt.cli.common import here, json_option, progress, respond, warn
+from learnt.cli.delivery import batch_for, max_cost_option, plan_file
 from learnt.continuity.timeline import Timeline
 from learnt.shipping.qa import testing, writing
 from learnt.shipping.qa.report import Report
@@ -18,12 +18,13 @@ from learnt.workshop.plan import parse
 
 @click.command()
 @click.argument("criteria", nargs=-1, metavar="[CRITERION]...")
-@click.option(
-    "--plan", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Use its criteria."
-)
+@click.option("--plan", type=plan_file, help="Use its criteria.")
 @click.option("--fresh", is_flag=True, help="Write new checks, even if the criteria are the same.")
+@max_cost_option()
 @json_option
-def qa(criteria: tuple[str, ...], plan: Path | None, fresh: bool, as_json: bool) -> None:
+def qa(
+    criteria: tuple[str, ...], plan: Path | None, fresh: bool, max_cost: float | None, as_json: bool
+) -> None:
     """Your agent writes the checks, which costs money. learnt runs them: commands, requests and a browser."""
     wanted = [text.strip() for text in (*criteria, *(_criteria_in(plan) if plan else ())) if text.strip()]
     if not wanted:
@@ -35,12 +36,13 @@ def qa(criteria: tuple[str, ...], plan: Path | None, fresh: bool, as_json: bool)
     folder = testing.folder_for(project, branch)
     if fresh:
         (folder / writing.CHECKS).unlink(missing_ok=True)
-    batch = Batch(project, memory.settings.model, "qa", on_progress=progress)
+    batch = batch_for(memory, "qa", max_cost)
     with Timeline(project).span("qa", branch=branch) as span:
         report = testing.run(memory, batch, wanted, folder, progress)
         span.outcome = report.status
         span.details = {"criteria": len(wanted), "failed": len(report.failures)}
-    respond(as_json, msgspec.structs.asdict(report) | {"folder": str(folder)}, _lines(report, folder))
+    data = msgspec.structs.asdict(report) | {"folder": folder, "dollars": batch.dollars}
+    respond(as_json, data, _lines(report, folder))
     if report.status == "failed":
         raise LearntError(f"QA failed on {len(report.failures)} of {len(wanted)} criteria")
     if report.status == "incomplete":
@@ -48,7 +50,6 @@ def qa(criteria: tuple[str, ...], plan: Path | None, fresh: bool, as_json: bool)
 
 
 def _criteria_in(path: Path) -> list[str]:
-
     if criteria := list(parse(read_text(path)).criteria):
         return criteria
     raise LearntError(f"{path} has no acceptance criteria", "List them under `## Acceptance criteria`.")

@@ -23,7 +23,7 @@ def record(run_id: str | None, output: Path | None, dry_run: bool, as_json: bool
     warn(memory.config.warnings)
     script = scripts.of_branch(memory.project) if run_id is None else scripts.of_run(memory.project, run_id)
     files, steps = recorder.paths(script, output), sum(len(scene.steps) for scene in script.scenes)
-    data = {"files": files, "tree": script.tree, "steps": steps, "dry_run": dry_run}
+    data = {"files": files, "tree": script.tree, "steps": steps, "seconds": None, "captions": None}
     heading = f"Would record {steps} steps into:"
     if not dry_run:
         made = recorder.record(script, memory.settings, output, progress)

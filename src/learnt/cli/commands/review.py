@@ -1,10 +1,8 @@
-import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 from click.core import ParameterSource
 
 from learnt.agents.headless.batch import Batch
@@ -13,8 +11,9 @@ from learnt.base import worktree
 from learnt.base.errors import LearntError, UsageError
 from learnt.cli import render, review_report
 from learnt.cli.common import has_terminal, here, json_option, key_among, progress, respond, warn
+from learnt.cli.delivery import batch_for, hand_down_json, items_to_audit, max_cost_option, plan_file
 from learnt.lessons.memory import Memory
-from learnt.review import fixing, markdown, plans, reviewing, sarif
+from learnt.review import fixing, markdown, reviewing, sarif
 from learnt.review.ledger import Ledger
 from learnt.review.outcome import SHOWN_FROM, Outcome
 from learnt.safety.redaction import redact
@@ -25,7 +24,11 @@ _KEYS = "[f]ix  [s]kip  [d]efer  [n]ot a bug  [l]eave open"
 _CHOICES: dict[str, Action] = {"s": "skipped", "d": "deferred", "n": "false-positive"}
 
 _format_option = click.option(
-    "--format", "form", type=click.Choice(["text", "markdown", "json", "sarif"]), default="text"
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json", "sarif"]),
+    default="text",
+    help="By default text.",
 )
 
 
@@ -34,12 +37,12 @@ _format_option = click.option(
 @click.option("--level", "at_least", type=click.Choice(LEVELS), default="fast", help="At least this level.")
 @click.option("--specialist", "forced", multiple=True, metavar="NAME", help="Run it too; may be repeated.")
 @click.option("--all-specialists", is_flag=True, help="Run every one, whatever the scope.")
-@click.option("--plan", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Audit this plan.")
+@click.option("--plan", type=plan_file, help="Audit this plan.")
 @click.option("--fresh", is_flag=True, help="Read everything again, not only what has changed.")
 @click.option("--no-triage", is_flag=True, help="Leave out the review bots' comments on the pull request.")
 @click.option("--fix", is_flag=True, help="Apply mechanical fixes if the tests pass, and ask about the rest.")
 @click.option("--dry-run", is_flag=True, help="With --fix, only say what would be fixed.")
-@click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS")
+@max_cost_option()
 @_format_option
 @json_option
 @click.pass_context
@@ -57,17 +60,17 @@ def review(
 ) -> None:
     """Committed or not, against the merge base. It uses your own agent, read-only, and so costs money."""
     if name := context.invoked_subcommand:
-        if any(context.get_parameter_source(each) is ParameterSource.COMMANDLINE for each in context.params):
+        own = context.params.keys() - {"as_json"}
+        if any(context.get_parameter_source(each) is ParameterSource.COMMANDLINE for each in own):
             raise UsageError(f"Options before `{name}` do not apply to it", f"Put its own after `{name}`.")
+        hand_down_json(context, as_json)
         return
     if dry_run and not fix:
         raise UsageError("--dry-run goes with --fix", "To see what a review would do, run `learnt ceremony`.")
-    items = plans.in_file(plan) if plan else None
-    if items == []:
-        raise LearntError(f"{plan} has no list items", "Write each step as `- [ ] ...`.")
+    items = items_to_audit(plan)
     memory, form = here(), "json" if as_json else form
     warn(memory.config.warnings)
-    batch = _batch(memory, max_cost)
+    batch = batch_for(memory, "review", max_cost)
     outcome = reviewing.review(
         memory, batch, reviewing.Options(plan=items, guest=None if no_triage else bots_pass, **options)
     )
@@ -76,12 +79,11 @@ def review(
         chosen = [each for each in outcome.findings if each.mechanical and each.confidence >= SHOWN_FROM]
         if form == "text" and has_terminal() and not dry_run:
             chosen += ask_about(memory, [each for each in outcome.findings if each not in chosen])
-        if dry_run:
-            fixes = [fixing.Fixed(finding=each, kept=False, reason="it would be tried") for each in chosen]
-        else:
-            fixes = fixing.fix(memory, memory.project.root, chosen, batch, progress)
-        outcome = reviewing.outcome_of(outcome.review, Ledger(memory.project), outcome.reasons, outcome.notes)
-    _present(outcome, form, fixes)
+        fixes = _fixed(memory, chosen, batch, dry_run)
+        outcome = reviewing.outcome_of(
+            outcome.review, Ledger(memory.project), outcome.reasons, outcome.warnings
+        )
+    _present(outcome, form, fixes, batch.dollars)
     if failed := [each for each in outcome.review.passes if each.state == "failed"]:
         raise LearntError(render.plain(f"The review is incomplete. {failed[0].reason}", 600))
 
@@ -96,28 +98,28 @@ def show(form: str, as_json: bool) -> None:
     if (last := ledger.latest(worktree.line_of_work(str(project.root)))) is None:
         raise LearntError("This branch has not been reviewed", "Run `learnt review`.")
     when = f"Reviewed {render.minute(last.ts)}; files may have changed since."
-    _present(reviewing.outcome_of(last, ledger, notes=[when]), "json" if as_json else form, [])
+    _present(reviewing.outcome_of(last, ledger, warnings=[when]), "json" if as_json else form, [], 0)
 
 
 @review.command("fix")
-@click.argument("ids", nargs=-1, required=True)
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@max_cost_option()
 @click.option("--dry-run", is_flag=True, help="Only say what would be fixed.")
 @json_option
-def fix_findings(ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def fix_findings(ids: tuple[str, ...], max_cost: float | None, dry_run: bool, as_json: bool) -> None:
     """Fix these findings. A fix is kept only if the tests pass."""
     memory = here()
     chosen = list(map(Ledger(memory.project).find, ids))
-    if dry_run:
-        fixes = [fixing.Fixed(finding=each, kept=False, reason="it would be tried") for each in chosen]
-    else:
-        fixes = fixing.fix(memory, memory.project.root, chosen, _batch(memory, None), progress)
-    respond(as_json, {"fixes": fixes}, map(_fix_line, fixes))
+    batch = batch_for(memory, "review", max_cost)
+    fixes = _fixed(memory, chosen, batch, dry_run)
+    data = {"fixes": list(map(review_report.fix_data, fixes)), "dollars": batch.dollars}
+    respond(as_json, data, map(review_report.fix_line, fixes))
     if not dry_run and not all(each.kept for each in fixes):
         raise LearntError("Not every fix was kept")
 
 
 @review.command()
-@click.argument("ids", nargs=-1, required=True)
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--defer", "action", flag_value="deferred", help="It is to be done later.")
 @click.option("--false-positive", "action", flag_value="false-positive", help="It is not a bug.")
 @click.option("--undo", "action", flag_value="reopened", help="Show it again.")
@@ -132,7 +134,7 @@ def skip(ids: tuple[str, ...], action: Action | None, reason: str, as_json: bool
     chosen = list(map(ledger.find, ids))
     ledger.decide(chosen, action or "skipped", worktree.line_of_work(str(project.root)), redact(reason))
     lines = [f"{action or 'skipped'}: {each.id} {render.plain(each.summary)}" for each in chosen]
-    respond(as_json, {"findings": chosen}, lines)
+    respond(as_json, {"findings": list(map(review_report.finding_data, chosen))}, lines)
 
 
 def ask_about(memory: Memory, findings: Sequence[Finding]) -> list[Finding]:
@@ -148,26 +150,17 @@ def ask_about(memory: Memory, findings: Sequence[Finding]) -> list[Finding]:
     return to_fix
 
 
-def _batch(memory: Memory, max_cost: float | None) -> Batch:
-    dollars = max_cost or memory.settings.review.max_cost
-    return Batch(memory.project, memory.settings.model, "review", dollars=dollars, on_progress=progress)
+def _fixed(memory: Memory, chosen: Sequence[Finding], batch: Batch, dry_run: bool) -> list[fixing.Fixed]:
+    if dry_run:
+        return [fixing.Fixed(finding=each, kept=False, reason="it would be tried") for each in chosen]
+    return fixing.fix(memory, memory.project.root, chosen, batch, progress)
 
 
-def _present(outcome: Outcome, form: str, fixes: Sequence[fixing.Fixed]) -> None:
+def _present(outcome: Outcome, form: str, fixes: Sequence[fixing.Fixed], dollars: float | None) -> None:
     if form == "sarif":
         respond(True, sarif.as_sarif(outcome), ())
     elif form == "markdown":
         respond(False, None, [markdown.render(outcome)])
     else:
-        sorted_out = {each.name: getattr(outcome, each.name) for each in dataclasses.fields(outcome)}
-        data = (
-            msgspec.structs.asdict(sorted_out.pop("review"))
-            | sorted_out
-            | {"files": list(outcome.review.files), "fixes": fixes}
-        )
-        respond(form == "json", data, [*review_report.lines(outcome), *map(_fix_line, fixes)])
-
-
-def _fix_line(fix: fixing.Fixed) -> str:
-    result = f"fixed in {', '.join(fix.files)}" if fix.kept else f"not fixed: {fix.reason}"
-    return render.plain(f"{fix.finding.id} {result}")
+        lines = [*review_report.lines(outcome), *map(review_report.fix_line, fixes)]
+        respond(form == "json", review_report.data(outcome, fixes, dollars), lines)

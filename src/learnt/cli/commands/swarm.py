@@ -6,15 +6,16 @@ from learnt.base import git
 from learnt.base.files import read_text
 from learnt.cli import swarm_report
 from learnt.cli.common import dry_run_option, here, json_option, progress, warn
+from learnt.cli.delivery import max_cost_option, parallel_option, plan_file
 from learnt.swarm import running, waves
 from learnt.swarm.engine import Orders
 from learnt.workshop import plan
 
 
 @click.command()
-@click.argument("path", metavar="PLAN", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--parallel", type=click.IntRange(1, 32), metavar="N", help="Workstreams at once.")
-@click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS")
+@click.argument("path", metavar="PLAN", type=plan_file)
+@parallel_option
+@max_cost_option("`swarm.max_cost`")
 @click.option("--temporal", metavar="ADDRESS", help="Build on the workers of this Temporal server.")
 @dry_run_option
 @json_option
@@ -38,7 +39,8 @@ def swarm(
         from learnt.swarm.remote.crew import temporal_crew
 
         crew = temporal_crew(project, temporal, at_once, progress)
-    if any(project.root / name != path.resolve() for name in git.uncommitted_files(project.root)):
-        warn(["Your uncommitted changes are not part of it."])
+    is_dirty = any(project.root / name != path.resolve() for name in git.uncommitted_files(project.root))
+    warnings = ["Your uncommitted changes are not part of it."] if is_dirty else []
+    warn([*memory.config.warnings, *warnings])
     orders = Orders(whole, max_cost or settings.max_cost, settings.timeout, at_once, crew)
-    swarm_report.conclude(memory, running.run(project, orders, progress), as_json)
+    swarm_report.conclude(memory, whole, running.run(project, orders, progress), as_json, warnings)

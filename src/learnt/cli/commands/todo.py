@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from learnt.app import authority
 from learnt.cli import render
 from learnt.cli.common import dry_run_option, has_terminal, here, json_option, key_among, progress, respond
+from learnt.cli.delivery import hand_down_json, max_cost_option, parallel_option
 from learnt.store.projects import Project
 from learnt.store.todos import Status
 from learnt.workshop.todos import backlog
@@ -23,6 +24,7 @@ _ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.pass_context
 def todo(context: click.Context, everything: bool, as_json: bool) -> None:
     """Without a subcommand, the open and approved ones are listed. Your file is never rewritten."""
+    hand_down_json(context, as_json)
     if context.invoked_subcommand is None:
         todos = backlog.listed(here().project)
         _show(as_json, [each for each in todos if everything or each.status in ("open", "approved")])
@@ -78,9 +80,11 @@ def drop(ids: tuple[str, ...], as_json: bool) -> None:
 
 
 @todo.command()
+@parallel_option
+@max_cost_option("`swarm.max_cost`")
 @dry_run_option
 @json_option
-def resolve(dry_run: bool, as_json: bool) -> None:
+def resolve(parallel: int | None, max_cost: float | None, dry_run: bool, as_json: bool) -> None:
     """Have a swarm carry out the approved todos, onto a branch of its own."""
     from learnt.cli import swarm_report  # slow to import
     from learnt.swarm import running, todos
@@ -94,11 +98,17 @@ def resolve(dry_run: bool, as_json: bool) -> None:
     if dry_run:
         swarm_report.preview(memory, plan, as_json)
         return
-    orders = Orders(plan, settings.max_cost, settings.timeout, settings.parallel, material=material)
+    orders = Orders(
+        plan,
+        max_cost or settings.max_cost,
+        settings.timeout,
+        parallel or settings.parallel,
+        material=material,
+    )
     swarm = running.run(memory.project, orders, progress)
     if swarm.is_done:  # until then the plan has to stay the same, or it would not resume
         backlog.mark_done(memory.project, (each.id for each in approved))
-    swarm_report.conclude(memory, swarm, as_json)
+    swarm_report.conclude(memory, plan, swarm, as_json)
 
 
 def _decide(project: Project, names: tuple[str, ...], status: Status) -> list[Todo]:

@@ -3,9 +3,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
-from learnt.agents.headless.batch import Batch
 from learnt.app import authority
 from learnt.base.errors import UsageError
 from learnt.cli import render, triage_report
@@ -19,6 +17,7 @@ from learnt.cli.common import (
     respond,
     warn,
 )
+from learnt.cli.delivery import batch_for, max_cost_option
 from learnt.continuity.timeline import Timeline
 from learnt.forge.things import ForgeError
 from learnt.lessons.memory import Memory
@@ -28,6 +27,13 @@ from learnt.triage.history import History
 from learnt.triage.triaging import Triage
 
 _KEYS = {"f": "fix", "d": "defer", "n": "false-positive", "l": ""}
+_NOTHING: dict[str, object] = {
+    "pull_request": None,
+    "comments": [],
+    "suppressed": 0,
+    "dollars": 0,
+    "warnings": [],
+}
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ def _parse_choices(
 @click.option("--history", is_flag=True, help="List what became of earlier comments.")
 @click.option("--gstack", "as_gstack", is_flag=True, help="Print that history as greptile-history.md.")
 @click.option("--remove", metavar="ENTRY", help="Take an entry out of the history.")
+@max_cost_option()
 @dry_run_option
 @json_option
 def triage(
@@ -77,34 +84,40 @@ def triage(
     history: bool,
     as_gstack: bool,
     remove: str | None,
+    max_cost: float | None,
     as_json: bool,
     **given: Any,
 ) -> None:
     """PR is a number, an address or a branch; by default this branch's. It posts only if you say so."""
     memory, wishes = here(), _Wishes(**given)
     if history or as_gstack or remove is not None:
+        if pull_request or wishes.fix or wishes.choices or wishes.reply or wishes.resolve:
+            raise UsageError(
+                "The history is not about one pull request", "Ask for it in a command of its own."
+            )
         _history(memory, remove, as_gstack, wishes.dry_run, as_json)
         return
     authority.require_user_naming(
         "skip", [name for name, choice in wishes.choices.items() if choice != "fix"]
     )
-    dollars = memory.settings.review.max_cost
-    batch = Batch(memory.project, memory.settings.model, "triage", dollars=dollars, on_progress=progress)
+    warn(memory.config.warnings)
+    batch = batch_for(memory, "triage", max_cost)
     try:
         run = Triage(memory, batch, pull_request, humans=humans)
     except ForgeError as error:
-        respond(as_json, {"comments": [], "skipped": str(error)}, [f"Triage was skipped: {error}"])
+        respond(as_json, _NOTHING | {"skipped": str(error)}, [f"Triage was skipped: {error}"])
         return
     with Timeline(memory.project).span("triage", branch=run.diff.branch):
         run.classify(fresh=fresh, keep=not wishes.dry_run)
         # An agent may have a terminal too, but its keys are not the user's.
         drafts = _act(run, wishes, may_ask=has_terminal() and not as_json and not authority.agent_shell())
+    texts = {draft.item.remark.id: draft.text for draft in drafts}
     data = {
         "pull_request": run.pull.url,
-        "comments": [triage_report.data(item) for item in run.items],
+        "comments": [triage_report.data(item, texts.get(item.remark.id)) for item in run.items],
         "suppressed": sum(item.verdict.tag == "suppressed" for item in run.items),
-        "drafts": {draft.item.remark.id: draft.text for draft in drafts},
-        "notes": run.notes,
+        "dollars": batch.dollars,
+        "warnings": run.warnings,
         "skipped": None,
     }
     lines = list(triage_report.lines(run.items, with_suppressed=suppressed))
@@ -117,7 +130,7 @@ def triage(
         else []
     )
     respond(as_json, data, lines)
-    warn(render.plain(note, 600) for note in run.notes)
+    warn(render.plain(each, 600) for each in run.warnings)
 
 
 def _act(run: Triage, wishes: _Wishes, *, may_ask: bool) -> list[posting.Draft]:
@@ -168,6 +181,5 @@ def _history(memory: Memory, remove: str | None, as_gstack: bool, dry_run: bool,
     entries = history.own() if remove is None else [history.remove(remove, dry_run=dry_run)]
     verb = "" if remove is None else "Would remove " if dry_run else "Removed "
     lines = [verb + triage_report.entry_line(entry) for entry in entries] or ["The history is empty."]
-    claims = {each.id: each.claim and Untrusted(each.claim, "history").enveloped() for each in entries}
-    data = {"entries": [replace(entry, claim=claims[entry.id]) for entry in entries]}
+    data = {"entries": list(map(triage_report.entry_data, entries))}
     respond(as_json, data, gstack.lines(entries) if as_gstack else lines)

@@ -34,10 +34,10 @@ class Context:
     def root(self) -> Path:
         return self.memory.project.root
 
-    def note(self, *sentences: str) -> None:
+    def warn(self, *sentences: str) -> None:
         for sentence in sentences:
-            if sentence not in self.run.notes:
-                self.run.notes.append(sentence)
+            if sentence not in self.run.warnings:
+                self.run.warnings.append(sentence)
                 self.on_progress(sentence)
 
     def set_aside(self, *, is_routine: bool = False) -> None:
@@ -45,7 +45,7 @@ class Context:
         patch = self.folder.path / f"set-aside-{time.time_ns()}.patch"
         committing.clear(self.root, keep_in=patch)
         if patch.exists():
-            tell = self.on_progress if is_routine else self.note
+            tell = self.on_progress if is_routine else self.warn
             tell(f"Uncommitted changes were set aside in {patch.name}, beside the plan.")
 
     def send_back(self, problems: list[str], gist: list[str]) -> Result:

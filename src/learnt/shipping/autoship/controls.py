@@ -58,7 +58,7 @@ def drafted(project: Project, request: str, base_name: str | None = None, *, fet
         worktree=str(runs.worktree_for(project, run_id)),
     )
     if git.uncommitted_files(root) or git.ask(root, "rev-list", "-1", f"{start}..HEAD"):
-        run.notes.append(
+        run.warnings.append(
             f"It starts from {base.ref}. Your checkout has changes of its own, which it leaves out."
         )
     return run
@@ -73,13 +73,19 @@ def start(project: Project, run: Run, on_progress: OnProgress) -> Run:
 
 
 def approve(
-    project: Project, run_id: str, on_progress: OnProgress, *, feedback: str = "", seen: str = ""
+    project: Project,
+    run_id: str,
+    on_progress: OnProgress,
+    *,
+    feedback: str = "",
+    seen: str = "",
+    max_cost: float | None = None,
 ) -> Run:
     """`seen` is the digest of the plan that the user has read; by default, of the one shown last."""
     folder = RunFolder(project, run_id)
     with folder.held() as run:
-        if run.state != "waiting":
-            raise LearntError(f"Run {run.id} does not wait for approval", "See `learnt autoship status`.")
+        require_waiting(run)
+        run.max_cost = max_cost or run.max_cost
         plan = folder.plan()
         if feedback.strip():
             run.feedback.append(redact(feedback.strip()))
@@ -98,12 +104,22 @@ def approve(
         return _advance(project, run, on_progress)
 
 
-def resume(project: Project, run_id: str, on_progress: OnProgress) -> Run:
+def require_waiting(run: Run) -> None:
+    if run.state != "waiting":
+        raise LearntError(f"Run {run.id} does not wait for approval", "See `learnt autoship status`.")
+
+
+def can_resume(run: Run) -> bool:
+    if run.state == "aborted":
+        raise LearntError(f"Run {run.id} was aborted", f"Its work is on the branch {run.branch}.")
+    return run.state not in ("waiting", "done")
+
+
+def resume(project: Project, run_id: str, on_progress: OnProgress, max_cost: float | None = None) -> Run:
     with RunFolder(project, run_id).held() as run:
-        if run.state == "aborted":
-            raise LearntError(f"Run {run.id} was aborted", f"Its work is on the branch {run.branch}.")
-        if run.state in ("waiting", "done"):
+        if not can_resume(run):
             return run
+        run.max_cost = max_cost or run.max_cost
         if not run.was_interrupted:  # the user has read why it stopped, and asks for more
             run.forgiven = run.spent
             if run.problems and run.phase in ("build", *GATES):

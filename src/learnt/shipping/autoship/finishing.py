@@ -33,12 +33,12 @@ def ship(context: Context) -> Result:
         review=reviewing.outcome_of(review, ledger),
         qa=testing.last_report(context.folder.path / QA_FOLDER),
         flags=run.flags,
-        notes=run.notes,
+        warnings=run.warnings,
         recordings=recordings.for_tree(project, tree),
     )
     shipped = publishing.publish(context.memory, context.batch, base, run.title, dossier)
     run.pull_request = shipped.url or ""
-    context.note(*shipped.notes)
+    context.warn(*shipped.warnings)
     return "passed"
 
 
@@ -47,5 +47,5 @@ def archive(context: Context) -> Result:
     building.learn(context.memory, run.discoveries)
     shelf.archive(shelf.current(run.branch))
     if not worktrees.remove(Path(run.checkout), Path(run.worktree)):
-        context.note(f"{run.worktree} has uncommitted files, so it was kept.")
+        context.warn(f"{run.worktree} has uncommitted files, so it was kept.")
     return "passed"

@@ -60,7 +60,7 @@ def review(context: Context) -> Result:
         return "changed"
     # So that review ends. They are listed in the pull request and in `learnt todo`.
     Ledger(memory.project).decide(outcome.findings, "deferred", run.branch, f"left by autoship {run.id}")
-    context.note(*(f"Deferred: {wording.place(each)} {each.summary}" for each in outcome.findings))
+    context.warn(*(f"Deferred: {wording.place(each)} {each.summary}" for each in outcome.findings))
     return _pass(context)
 
 

@@ -84,11 +84,12 @@ def _context_for(run: Run, folder: RunFolder, on_progress: OnProgress) -> Contex
         root = Path(run.worktree)
     memory = policy.under_base_config(root, run.base)
     limits = memory.settings.autoship
-    dollars = limits.max_cost - (run.spent.dollars - run.forgiven.dollars)
+    cap, source = (run.max_cost, "--max-cost") if run.max_cost else (limits.max_cost, "autoship.max_cost")
+    dollars = cap - (run.spent.dollars - run.forgiven.dollars)
     seconds = limits.max_minutes * 60 - (run.spent.seconds - run.forgiven.seconds)
     if run.phase not in ("approval", "archive"):
         if dollars <= 0:
-            raise HandoverError(f"It has spent its ${limits.max_cost:g} (autoship.max_cost)")
+            raise HandoverError(f"It has spent its ${cap:g} ({source})")
         if seconds <= 0:
             raise HandoverError(f"It has used its {limits.max_minutes} minutes (autoship.max_minutes)")
     batch = Batch(memory.project, memory.settings.model, "autoship", dollars=dollars, on_progress=on_progress)

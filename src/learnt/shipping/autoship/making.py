@@ -23,13 +23,13 @@ def set_up(context: Context) -> Result:
     context.set_aside(is_routine=True)
     context.run.baseline = list(health_problems.of(report))
     if failing := sorted({each.check.category for each in report.results if each.has_failed}):
-        context.note(f"On {context.run.base_branch}, these fail already: {', '.join(failing)}.")
+        context.warn(f"On {context.run.base_branch}, these fail already: {', '.join(failing)}.")
     return "passed"
 
 
 def make_ready(context: Context) -> None:
     source = Path(context.run.checkout)
-    context.note(*setting_up.prepare(source, context.root, context.memory.settings, context.on_progress))
+    context.warn(*setting_up.prepare(source, context.root, context.memory.settings, context.on_progress))
 
 
 def build(context: Context) -> Result:
@@ -43,7 +43,7 @@ def build(context: Context) -> Result:
         before = committing.committed_tree(root)
         task = building.Task(context.folder.plan(), context.seconds_left, problems=run.problems)
         reply = building.build(context.memory, context.batch, task)
-        context.note(*([] if reply.guarded else [building.UNGUARDED]))
+        context.warn(*([] if reply.guarded else [building.UNGUARDED]))
         run.discoveries += map(redact, reply.answer.discoveries)
         context.folder.save(run)
         objections = committing.commit(context.memory, run.base, reply.answer.subject, step)

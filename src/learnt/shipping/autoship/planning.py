@@ -131,7 +131,7 @@ def _research(context: Context, brief: Brief) -> dict[str, list[str]]:
     errors = {angle: done.error for angle, done in answers.items() if done.error}
     if len(errors) == len(answers):
         raise next(iter(errors.values()))
-    context.note(*(f"The plan lacks research on {angle}. {error}" for angle, error in errors.items()))
+    context.warn(*(f"The plan lacks research on {angle}. {error}" for angle, error in errors.items()))
     return {angle: done.reply.answer.findings for angle, done in answers.items() if done.reply}
 
 

@@ -16,7 +16,7 @@ def is_called_for(context: Context) -> bool:
     try:
         return any(len(wave) > 1 for wave in waves.of(context.folder.plan()))
     except LearntError as error:
-        context.note(f"One builder does it all. {error}")
+        context.warn(f"One builder does it all. {error}")
         return False
 
 
@@ -34,7 +34,7 @@ def build(context: Context) -> None:
         engine.run()
     finally:
         context.batch.spent += engine.spent
-    context.note(*swarm.notes)
+    context.warn(*swarm.warnings)
     if failed := next((each for each in swarm.streams if each.state == "failed"), None):
         place = streams.worktree_of(project, failed.branch)
         raise LearntError(f"The workstream {failed.name}, in {place}, failed. {failed.error}")

@@ -27,5 +27,6 @@ class Report(Struct):
     folder: str
     best_round: int = 0
     rounds: list[Round] = []
+    files: list[str] = []  # that the kept rounds edited
     dollars: float | None = None
     error: str = ""

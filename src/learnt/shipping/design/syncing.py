@@ -86,7 +86,7 @@ class _Loop:
         except LearntError as error:
             report.status, report.error = "failed", str(error)
         finally:
-            report.dollars = self._batch.spent if self._batch.is_priced else None
+            report.dollars = self._batch.dollars
             write_atomically(self._folder / "report.json", msgspec.json.format(msgspec.json.encode(report)))
         return report
 
@@ -153,7 +153,7 @@ class _Loop:
             return f"it is no closer: {comparison.mismatch:.3%} against {report.mismatch:.3%}"
         current.kept, self._best = True, shot
         report.mismatch, report.regions = comparison.mismatch, comparison.regions
-        report.best_round = current.number
+        report.best_round, report.files = current.number, sorted({*report.files, *current.files})
         return ""
 
     def _measure(self, number: int) -> tuple[shooting.Shot, comparing.Comparison]:

@@ -51,6 +51,6 @@ class Ideation(Struct, kw_only=True):
     runners_up: list[Idea] = []
     rejected: list[Idea] = []
     unfiltered: list[Idea] = []  # only if the filter failed
-    failures: dict[str, str] = {}  # by angle
+    warnings: list[str] = []
     error: str = ""
     dollars: float | None = None

@@ -30,7 +30,7 @@ _FILTER_TURNS = 40
 _FILTER_SHARES = 2  # it reads up on every angle's ideas
 
 
-def ideate(memory: Memory, batch: Batch, topic: str, count: int) -> Ideation:
+def ideate(memory: Memory, batch: Batch, topic: str, limit: int) -> Ideation:
     if not topic.strip():
         raise UsageError("The topic is empty", 'Name one, as in `learnt ideate "faster start-up"`.')
     root, seconds = memory.project.root, memory.settings.review.timeout
@@ -40,11 +40,12 @@ def ideate(memory: Memory, batch: Batch, topic: str, count: int) -> Ideation:
         prompt = _prompt("diverge", angle=angle, question=question, most=_MOST_PER_ANGLE, **context)
         jobs.append(Job(angle, Request(prompt, Proposals, root, seconds=seconds)))
     proposed: list[Idea] = []
+    failures: dict[str, RunError | None] = {}
     for done in batch.ask_all(jobs, spare=_FILTER_SHARES):
         if done.reply:
             proposed += _ideas(root, done.job.name, done.reply.answer)
         else:
-            result.failures[done.job.name] = str(done.error)
+            failures[done.job.name] = done.error
     if ideas := ranking.merged(proposed):
         prompt = _prompt("filter", ideas=[_enveloped(idea) for idea in ideas], **context)
         try:
@@ -57,16 +58,18 @@ def ideate(memory: Memory, batch: Batch, topic: str, count: int) -> Ideation:
             survivors, rejected = ranking.sifted(ideas, reply.answer.judgements)
             if any(1 <= each.number <= len(ideas) for each in reply.answer.judgements):
                 result.ideas, result.runners_up, result.rejected = (
-                    survivors[:count],
-                    survivors[count:],
+                    survivors[:limit],
+                    survivors[limit:],
                     rejected,
                 )
             else:
                 result.error = "The filter judged no idea. Try again."
         result.unfiltered = ideas if result.error else []
-    elif len(result.failures) == len(jobs):
-        result.error = f"Every agent failed: {next(iter(result.failures.values()))}"
-    result.dollars = round(batch.spent, 4) if batch.is_priced else None
+    if len(failures) == len(jobs):
+        result.error = f"Every agent failed: {next(iter(failures.values()))}"
+    else:
+        result.warnings = [f"No ideas from {angle}: {error}" for angle, error in failures.items()]
+    result.dollars = batch.dollars
     return result
 
 

@@ -55,7 +55,7 @@ class Bench:
         try:
             match check:
                 case NoCheck():
-                    return Verdict("not checkable", check.reason)
+                    return Verdict("not-checkable", check.reason)
                 case CommandCheck():
                     return self._command(check, name)
                 case RequestCheck():
@@ -66,7 +66,7 @@ class Bench:
             self._start_error = error
             return Verdict("failed", str(error), (_APP_LOG,))
         except (NoBrowserError, NothingToServeError) as error:
-            return Verdict("not checkable", str(error), is_held_up=True)
+            return Verdict("not-checkable", str(error), is_held_up=True)
 
     @cached_property
     def _url(self) -> str:
@@ -89,7 +89,7 @@ class Bench:
         for lesson in self._memory.holding("guard IS NOT NULL"):
             if lesson.enforced and lesson.guard and matching.violates(lesson.guard, action):
                 detail = f"{subject} was not run, because of a guard: {lesson.text}"
-                return Verdict("not checkable", detail, is_held_up=True)
+                return Verdict("not-checkable", detail, is_held_up=True)
         printed = bytearray()
 
         def keep(line: bytes) -> None:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-State = Literal["passed", "failed", "not checkable"]
+State = Literal["passed", "failed", "not-checkable"]
 Status = Literal["passed", "failed", "incomplete"]
 
 

@@ -22,7 +22,7 @@ from learnt.store.projects import Project
 
 _REPORT = "report.json"
 _LONGEST_DETAIL = 2000
-_WORST_FIRST: tuple[State, ...] = ("failed", "not checkable", "passed")
+_WORST_FIRST: tuple[State, ...] = ("failed", "not-checkable", "passed")
 
 
 def folder_for(project: Project, branch: str) -> Path:
@@ -81,7 +81,7 @@ def _try(
 
 def _result(criterion: str, verdicts: Sequence[Verdict]) -> Result:
     if not verdicts:
-        return Result(redact(criterion), "not checkable", "No check was written for it.")
+        return Result(redact(criterion), "not-checkable", "No check was written for it.")
     state = min((verdict.state for verdict in verdicts), key=_WORST_FIRST.index)
     detail = " ".join(dict.fromkeys(verdict.detail for verdict in verdicts if verdict.state == state))
     evidence = dict.fromkeys(name for verdict in verdicts for name in verdict.evidence)

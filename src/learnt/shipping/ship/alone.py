@@ -1,7 +1,7 @@
 """`learnt ship`: a branch that the user built, through the gates to its pull request."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from learnt.agents.headless.batch import Batch, OnProgress
@@ -11,45 +11,67 @@ from learnt.continuity.timeline import Timeline
 from learnt.lessons.memory import Memory
 from learnt.review import diff as diffs
 from learnt.review import weakening
+from learnt.shipping.qa.report import Status
 from learnt.shipping.recording import shelf as recordings
 from learnt.shipping.ship import base as bases
 from learnt.shipping.ship import description, gates, merging, publishing
 from learnt.shipping.ship.base import Base
 from learnt.shipping.ship.dossier import Dossier
-from learnt.shipping.ship.publishing import Shipped
 from learnt.store import layout
 from learnt.store.journal import locked
+from learnt.store.reviews import ReviewStatus
 from learnt.workshop import remotes
 from learnt.workshop.policy import under_base_config
 
 
 @dataclass(frozen=True)
-class Preview:
+class Options:
+    title: str = ""
+    plan: Sequence[str] | None = None  # its items
+    max_cost: float | None = None
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """It is the command's JSON. What a dry run does not find out is None."""
+
     branch: str
+    commit: str
+    base_branch: str
     base: str
-    remote: str
+    remote: str | None
     title: str
     commits: list[str]  # subjects, oldest first
-    is_behind: bool  # as of the last fetch
+    behind: bool  # the base, as of the last fetch
     flags: list[str]
+    health: float | None = None
+    review: ReviewStatus | None = None
+    qa: Status | None = None
+    pull_request: str | None = None
+    open_comments: int | None = None  # from review bots
+    dollars: float | None = None
+    warnings: Sequence[str] = ()
 
 
-def preview(root: Path, base: Base, title: str) -> Preview:
+def preview(root: Path, base: Base, title: str) -> Shipment:
     branch = publishing.own_branch(root, base)
     merging.require_clean(root)
-    commit = bases.last_seen(root, base)
-    start = git.merge_base(root, commit)
-    flags = _weakened(root, base, start)
-    subjects = _subjects(root, commit)
-    title = description.title(root, title or next(iter(subjects), branch))
-    return Preview(
-        branch, base.ref, remotes.for_pushing(root, branch), title, subjects, start != commit, flags
+    tip = bases.last_seen(root, base)
+    start, subjects = git.merge_base(root, tip), _subjects(root, tip)
+    return Shipment(
+        branch=branch,
+        commit=git.commit_id(root, "HEAD"),
+        base_branch=base.branch,
+        base=tip,
+        remote=remotes.for_pushing(root, branch) or None,
+        title=description.title(root, title or next(iter(subjects), branch)),
+        commits=subjects,
+        behind=start != tip,
+        flags=_weakened(root, base, start),
     )
 
 
-def ship(
-    memory: Memory, base: Base, title: str, plan: Sequence[str] | None, on_progress: OnProgress
-) -> tuple[Shipped, Dossier]:
+def ship(memory: Memory, base: Base, options: Options, on_progress: OnProgress) -> Shipment:
     project, root = memory.project, memory.project.root
     branch = publishing.own_branch(root, base)
     with (
@@ -59,28 +81,32 @@ def ship(
         merging.recover(root)
         merging.require_clean(root)
         on_progress(f"Bringing in {base.ref}")
-        commit = bases.bring_in(root, base)
-        flags = _weakened(root, base, commit)
-        judge = under_base_config(root, commit)
-        batch = Batch(
-            project,
-            judge.settings.model,
-            "ship",
-            dollars=judge.settings.review.max_cost,
-            on_progress=on_progress,
-        )
-        gates.guards(judge, commit, on_progress)
+        bases.bring_in(root, base)
+        planned = preview(root, base, options.title)
+        judge = under_base_config(root, planned.base)
+        dollars = options.max_cost or judge.settings.review.max_cost
+        batch = Batch(project, judge.settings.model, "ship", dollars=dollars, on_progress=on_progress)
+        gates.guards(judge, planned.base, on_progress)
         qa = gates.qa(judge, branch, git.ask(root, "rev-parse", "HEAD^{tree}"))
         on_progress("Checking health")
         health = gates.health(judge)
-        review = gates.review(judge, batch, commit, plan)
-        subjects = _subjects(root, commit)
+        review = gates.review(judge, batch, planned.base, options.plan)
         recorded = recordings.for_tree(project, health.tree)
-        dossier = Dossier("\n".join(subjects), health, review, qa, flags, recordings=recorded)
+        dossier = Dossier("\n".join(planned.commits), health, review, qa, planned.flags, recordings=recorded)
         on_progress("Publishing")
-        shipped = publishing.publish(judge, batch, base, title or next(iter(subjects), branch), dossier)
+        shipped = publishing.publish(judge, batch, base, planned.title, dossier)
         span.outcome, span.details = "shipped", {"url": shipped.url}
-    return shipped, dossier
+    return replace(
+        planned,
+        commit=shipped.commit,
+        health=health.score,
+        review=review.review.status,
+        qa=qa.status if qa else None,
+        pull_request=shipped.url or None,
+        open_comments=shipped.open_comments,
+        dollars=batch.dollars,
+        warnings=shipped.warnings,
+    )
 
 
 def _weakened(root: Path, base: Base, start: str) -> list[str]:

@@ -32,8 +32,8 @@ def title(root: Path, words: str) -> str:
 
 def section(root: Path, dossier: Dossier, commit: str) -> str:
     """The most important first, since the end is what gets cut."""
-    notes = [note for note in dossier.notes if note != UNGUARDED]  # advice for this machine's user
-    clean: Dossier = Scrubber(root).everything(dataclasses.replace(dossier, notes=notes))
+    warnings = [note for note in dossier.warnings if note != UNGUARDED]  # advice for this machine's user
+    clean: Dossier = Scrubber(root).everything(dataclasses.replace(dossier, warnings=warnings))
     record = clean.review.review
     without_plan = dataclasses.replace(clean.review, review=msgspec.structs.replace(record, plan=()))
     text = templates.render(

@@ -15,7 +15,7 @@ class Dossier:
     review: Outcome
     qa: Report | None = None
     flags: Sequence[str] = ()  # how the change weakens its own gates
-    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
     recordings: Sequence[str] = ()  # names of files
 
     def stale_for(self, tree: str) -> list[str]:

@@ -24,8 +24,8 @@ _HOST = re.compile(r"(?:\w+://)?(?:[^/@]+@)?([^/:]+)[:/]")
 class Shipped:
     branch: str
     commit: str
-    url: str = ""  # empty without a pull request; the notes say why
-    notes: tuple[str, ...] = ()
+    url: str = ""  # empty without a pull request; the warnings say why
+    warnings: tuple[str, ...] = ()
     open_comments: int = 0  # from review bots
 
 
@@ -41,7 +41,7 @@ def publish(memory: Memory, batch: Batch, base: Base, title: str, dossier: Dossi
         )
     if not (remote := remotes.for_pushing(root, branch)):
         return Shipped(
-            branch, commit, notes=(f"There is no remote, so the work is on the local branch {branch}.",)
+            branch, commit, warnings=(f"There is no remote, so the work is on the local branch {branch}.",)
         )
     section = description.section(root, dossier, commit)
     remotes.push(root, remote, branch, commit)
@@ -52,15 +52,19 @@ def publish(memory: Memory, batch: Batch, base: Base, title: str, dossier: Dossi
     except ForgeError as error:
         pushed = f"{branch} was pushed to {remote}, but"
         if error.cause == "missing":
-            return Shipped(branch, commit, notes=(f"{pushed} gh is not installed to open a pull request.",))
+            return Shipped(
+                branch, commit, warnings=(f"{pushed} gh is not installed to open a pull request.",)
+            )
         if error.cause in ("no-repository", "logged-out") and not _looks_like_github(root, remote):
             note = f"{pushed} it is not a GitHub that gh knows, so no pull request was opened."
-            return Shipped(branch, commit, notes=(note,))
+            return Shipped(branch, commit, warnings=(note,))
         raise ForgeError(error.cause, f"{pushed} its pull request is not ready: {error}") from error
-    comments, notes = _triage(memory, batch, pull)
+    comments, warnings = _triage(memory, batch, pull)
     if pull.base_branch != base.branch:
-        notes.append(f"The pull request goes to {pull.base_branch}, but the gates ran against {base.branch}.")
-    return Shipped(branch, commit, pull.url, tuple(notes), comments)
+        warnings.append(
+            f"The pull request goes to {pull.base_branch}, but the gates ran against {base.branch}."
+        )
+    return Shipped(branch, commit, pull.url, tuple(warnings), comments)
 
 
 def own_branch(root: Path, base: Base) -> str:
@@ -90,6 +94,6 @@ def _triage(memory: Memory, batch: Batch, pull: PullRequest) -> tuple[int, list[
         return 0, [f"The review bots' comments were not triaged. {error}"]
     count = len(triage.items)
     return count, [
-        *triage.notes,
+        *triage.warnings,
         *([f"Open comments from bots: {count}. See `learnt triage`."] if count else []),
     ]

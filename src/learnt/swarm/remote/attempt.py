@@ -34,9 +34,9 @@ def run(
             transport.receive({"start": order.start, "base": order.base})
             if default := remotes.default_branch(root, transport.remote):
                 remotes.fetch(root, transport.remote, default)
-            notes = take_lessons()
+            warnings = take_lessons()
         delivery = streams.build(project, own, on_progress)
-        delivery = replace(delivery, notes=tuple(map(redact, [*notes, *delivery.notes])))
+        delivery = replace(delivery, warnings=tuple(map(redact, [*warnings, *delivery.warnings])))
         if delivery.error:
             error = f"{delivery.error} What was written is on the worker, in the worktree of {own.branch}."
             return Outcome(delivery=replace(delivery, error=error))

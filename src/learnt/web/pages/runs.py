@@ -32,7 +32,7 @@ def approve(visit: Visit) -> Done:
         raise UsageError("The request for changes is empty", "Say what should change.")
     if not feedback:
         authority.require_user_for_run("accept", run.id)
-    choice = f"--feedback={feedback}" if feedback else f"--digest={visit.text('digest')}"
+    choice = f"--feedback={feedback}" if feedback else f"--plan-digest={visit.text('digest')}"
     command = detach("learnt", "-C", str(project.root), "autoship", "approve", run.id, choice)
     deadline = time.monotonic() + _SECONDS_TO_START
     while True:

@@ -1,0 +1,64 @@
+"""Options that the delivery commands share, and the batch that a command pays for."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from learnt.base.errors import LearntError
+from learnt.cli.common import progress
+from learnt.lessons.memory import Memory
+
+if TYPE_CHECKING:
+    from learnt.agents.headless.batch import Batch
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+plan_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+parallel_option = click.option(
+    "--parallel",
+    type=click.IntRange(1, 32),
+    metavar="N",
+    help="Workstreams at once; by default `swarm.parallel`.",
+)
+
+
+def finite(context: click.Context, parameter: click.Parameter, number: float | None) -> float | None:
+    """A range lets `nan` through, since every comparison with it is false."""
+    if number is not None and not math.isfinite(number):
+        raise click.BadParameter(f"{number} is not a number.")
+    return number
+
+
+def max_cost_option(default: str = "`review.max_cost`") -> Callable[[_Command], _Command]:
+    return click.option(
+        "--max-cost",
+        type=click.FloatRange(0, min_open=True),
+        metavar="DOLLARS",
+        callback=finite,
+        help=f"The most to spend; by default {default}.",
+    )
+
+
+def hand_down_json(group: click.Context, as_json: bool) -> None:
+    """So that `--json` may also stand before the subcommand."""
+    group.default_map = {group.invoked_subcommand or "": {"as_json": as_json}}
+
+
+def batch_for(memory: Memory, purpose: str, max_cost: float | None) -> "Batch":
+    from learnt.agents.headless.batch import Batch  # slow to import
+
+    dollars = max_cost or memory.settings.review.max_cost
+    return Batch(memory.project, memory.settings.model, purpose, dollars=dollars, on_progress=progress)
+
+
+def items_to_audit(plan: Path | None) -> list[str] | None:
+    from learnt.review import plans  # slow to import
+
+    if plan is None:
+        return None
+    if items := plans.in_file(plan):
+        return items
+    raise LearntError(f"{plan} has no list items", "Write each step as `- [ ] ...`.")
