@@ -9,10 +9,19 @@ import click
 import msgspec
 
 from learnt.app import editors
+from learnt.cli.invocation import Invocation
+from learnt.cli.public import public
 from learnt.lessons.memory import Memory
 from learnt.store import layout
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+def _here_or_before(context: click.Context, _option: click.Parameter, is_given: bool) -> bool:
+    return is_given or bool(context.parent and context.parent.params.get("as_json"))
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_here_or_before, help="Print one JSON object."
+)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 
 
@@ -54,7 +63,9 @@ def respond(as_json: bool, data: object, lines: Iterable[str]) -> None:
     """Print the data or the lines. Give the lines as a generator if they cost anything to make."""
     _refresh_editors_afterwards()
     if as_json:
-        click.echo(msgspec.json.encode(data, enc_hook=str))
+        click.echo(msgspec.json.encode(public(data), enc_hook=str))
+        if invocation := click.get_current_context().find_object(Invocation):
+            invocation.owes_json = False
     else:
         click.echo("\n".join(lines))
 

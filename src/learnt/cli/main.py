@@ -13,6 +13,7 @@ import click
 from learnt import __version__
 from learnt.base.errors import LearntError
 from learnt.cli.catalogue import COMMANDS, SECTIONS
+from learnt.cli.invocation import Invocation
 
 _INTERRUPTED = 130
 # Commands make many records and few cycles, so the default of 700 mostly searches in vain.
@@ -34,6 +35,16 @@ class Catalogue(click.Group):
             # The docstring holds only the details; its first line is not indented like the others.
             command.help = f"{summary}.\n\n    {command.help or ''}"
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for meant in get_close_matches(args[0], COMMANDS, 1, 0.7):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
+        return super().resolve_command(ctx, args)
 
     def shell_complete(
         self, ctx: click.Context, incomplete: str
@@ -83,29 +94,27 @@ def main() -> NoReturn:
 
 
 def run(arguments: list[str]) -> int:
+    call = Invocation(arguments)
     try:
-        return learnt.main(arguments, prog_name="learnt", standalone_mode=False) or 0
+        return learnt.main(call.arguments(), prog_name="learnt", standalone_mode=False, obj=call) or 0
     except LearntError as error:
-        return _fail(str(error), error.exit_code)
+        return call.fail(str(error), error.exit_code)
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         see_help = f" See `{context.command_path} --help`." if context else ""
-        return _fail(error.format_message() + see_help, error.exit_code)
+        return call.fail(error.format_message() + see_help, error.exit_code)
     except click.Abort:
-        return _fail("Stopped.", _INTERRUPTED)
+        return call.fail("Stopped.", _INTERRUPTED)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{place}{error.strerror or error}. Check the path, its permissions and free space.", 1)
+        return call.fail(
+            f"{place}{error.strerror or error}. Check the path, its permissions and free space.", 1
+        )
     except Exception as error:
         from learnt.store import layout, log
 
         log.report("command", error)
         details = os.path.join(layout.home(), layout.LOG)
-        return _fail(
+        return call.fail(
             f"Unexpected {type(error).__name__}: {error}. Try again, or report it with {details}.", 1
         )
-
-
-def _fail(message: str, exit_code: int) -> int:
-    click.echo(f"learnt: {' '.join(message.split())}", err=True)
-    return exit_code

@@ -1,0 +1,88 @@
+"""What `--json` shows of a record. Its fields are kept for good, so bookkeeping stays out."""
+
+import dataclasses
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from learnt.lessons import lesson
+from learnt.store.guards import CommandPattern
+
+
+class Evidence(Struct):
+    conversation: str
+    ts: datetime
+    quote: str
+
+
+class Guard(Struct):
+    commands: tuple[CommandPattern, ...]
+    requires: tuple[CommandPattern, ...]
+    paths: tuple[str, ...]
+    content: str
+    stance: str
+    set_by: str
+    reason: str
+
+
+class Lesson(Struct):
+    id: str
+    key: str
+    text: str
+    trigger: str
+    symptom: str
+    remedy: str
+    type: str
+    domain: str
+    source: str
+    status: str
+    scope: str
+    standing: bool
+    confidence: float
+    files: tuple[str, ...]
+    branch: str
+    commit: str
+    skill: str
+    imported_from: str
+    origin: str
+    loaded_by: tuple[str, ...]
+    promoted_from: tuple[str, ...]
+    superseded_by: str
+    models: tuple[str, ...]
+    dispute: str
+    flagged: str
+    created: datetime
+    updated: datetime
+    confirmed: datetime
+    expires: datetime | None
+    evidence: tuple[Evidence, ...]
+    guard: Guard | None
+    enforced: bool
+    outcomes: Mapping[str, int]
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """For a command that adds to them."""
+    shown = public(record)
+    return msgspec.structs.asdict(shown) if isinstance(shown, Struct) else dict(shown)
+
+
+def public(value: Any) -> Any:
+    """The same data, with every lesson in it as it is shown."""
+    if isinstance(value, lesson.Lesson):
+        return msgspec.convert(value, Lesson, from_attributes=True)
+    if isinstance(value, dict):
+        return {name: public(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [public(item) for item in value]
+    if isinstance(value, Struct):
+        shown = value.__copy__()  # not a dict, which would lose how it names and omits its fields
+        for name in value.__struct_fields__:
+            msgspec.structs.force_setattr(shown, name, public(getattr(value, name)))
+        return shown
+    if dataclasses.is_dataclass(value):
+        return {each.name: public(getattr(value, each.name)) for each in dataclasses.fields(value)}
+    return value
