@@ -1,5 +1,6 @@
 import pytest
 
+from learnt.lessons.memory import Memory
 from tests.support.histories import BOT, add_history, change, unrelated
 
 
@@ -10,7 +11,8 @@ def learned(repo, learnt):
     def learn(kind, changes):
         add_history(repo, changes)
         lessons = learnt("learn", "--git")["lessons"]
-        return [lesson for lesson in lessons if lesson["signature"].startswith(f"git:{kind}")]
+        signed = [each | {"signature": Memory.at(repo).find(each["id"]).signature} for each in lessons]
+        return [lesson for lesson in signed if lesson["signature"].startswith(f"git:{kind}")]
 
     return learn
 

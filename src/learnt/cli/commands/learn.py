@@ -1,6 +1,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 import click
 
@@ -79,6 +80,7 @@ def _evaluate(work: learning.Work, report: Report, *, yes: bool, dry_run: bool, 
     from learnt.cli import evolution  # slow to import
 
     data, lines = evolution.evaluate(work, report, yes=yes, dry_run=dry_run, as_json=as_json)
+    data["warnings"] = [*report.problems, *cast(list[str], data["warnings"])]
     respond(as_json, report_data(report) | data, [*report_lines(report), "", *lines])
 
 
@@ -114,7 +116,7 @@ def report_data(report: Report) -> dict[str, object]:
         "conversations": len(report.conversations),
         "lessons": list(report.lessons.values()),
         "bad_lines": report.bad_lines,
-        "problems": report.problems,
+        "warnings": report.problems,
     }
 
 
