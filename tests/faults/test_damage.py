@@ -11,6 +11,7 @@ import pytest
 
 from learnt.base.clock import now
 from tests.support.claude import write_transcript
+from tests.support.driver import run_hook, store
 from tests.support.events import typed
 
 KEPT = "Keep prices in cents"
@@ -93,3 +94,40 @@ def test_a_newer_versions_records_are_skipped_and_kept(learnt, repo, folder):
 
     assert "newer-format" in learnt("status")["warnings"][0]
     assert all(newer in path.read_text() for path in journals)
+
+
+def test_a_store_of_a_later_format_is_refused_and_left_as_it_is(learnt, repo, folder, tmp_path):
+    def files():
+        return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in store().rglob("*")}
+
+    (store() / "format").write_text("2\n")
+    (tmp_path / "rules.jsonl").write_text('{"insight": "Use uv"}\n')
+    commands = [("add", "Use uv"), ("import", tmp_path / "rules.jsonl"), ("forget", "keep-prices-cents")]
+    commands += [("checkpoint", "save", "Cart"), ("config", "set", "recall.budget", "900"), ("list",)]
+    commands += [(name,) for name in ("learn", "init", "install", "uninstall", "pause", "doctor", "sync")]
+    before = files()
+
+    for command in commands:
+        done = learnt.run(*command)
+        assert done.code == 1, command
+        assert "written by a newer learnt" in done.out + done.err, command
+    call = {"tool_name": "Bash", "tool_use_id": "a", "tool_input": {"command": "ls"}, "prompt": "prices"}
+    for event in ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"):
+        payload = {"hook_event_name": event, "session_id": "one", "cwd": str(repo), **call}
+        done = run_hook(json.dumps(payload).encode(), "claude")
+        assert (done.returncode, done.stdout) == (0, b"")
+        assert b"written by a newer learnt" in done.stderr
+
+    assert files() == before
+
+
+@pytest.mark.parametrize("name", ["cursors.json", "project.json"])
+def test_a_byte_that_is_not_utf8_in_a_file_of_state(learnt, repo, folder, name):
+    path = folder / name
+    path.write_bytes(path.read_bytes().replace(b"shop", b"sh\xffp"))
+    assert_works(learnt, repo)
+
+
+def test_a_store_that_an_export_makes_is_private(learnt, tmp_path):
+    learnt("export", "--output", tmp_path / "lessons.jsonl")
+    assert store().stat().st_mode & 0o777 == 0o700

@@ -9,11 +9,10 @@ import msgspec
 from learnt.agents.editors.table import EDITORS, Editor
 from learnt.base.clock import now
 from learnt.base.errors import LearntError
-from learnt.base.files import write_atomically
 from learnt.lessons.book import STATUS
 from learnt.lessons.memory import Memory
 from learnt.reflex import delivery
-from learnt.store import layout
+from learnt.store import documents, layout
 from learnt.store.journal import locked
 
 _STATE = "editors.json"
@@ -129,14 +128,8 @@ def _editors(install: _Install) -> list[Editor]:
 
 
 def _load(home: Path) -> dict[str, _Install]:
-    try:
-        return msgspec.json.decode((home / _STATE).read_bytes(), type=dict[str, _Install])
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except msgspec.DecodeError as error:
-        raise LearntError(
-            f"{home / _STATE} is damaged", "Delete it and install the editors again."
-        ) from error
+    remedy = "Delete it and install the editors again."
+    return documents.load(home / _STATE, dict[str, _Install], remedy) or {}
 
 
 @contextmanager
@@ -146,4 +139,4 @@ def _changing(home: Path) -> Iterator[dict[str, _Install]]:
         installs = _load(home)
         yield installs
         in_use = {root: install for root, install in installs.items() if install.editors}
-        write_atomically(home / _STATE, msgspec.json.encode(in_use))
+        documents.save(home / _STATE, in_use)

@@ -4,12 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from learnt.app import peer_stores
-from learnt.base.files import write_atomically
 from learnt.lessons.memory import Memory
-from learnt.store import layout, log
+from learnt.store import documents, layout, log
 from learnt.store.journal import BusyError, locked
 
 SETTING = "imports.follow"
@@ -28,7 +25,7 @@ def pick_up(memory: Memory) -> None:
 
 def _import_changed(memory: Memory) -> None:
     stamps_file = memory.project.folder / _STAMPS
-    before = _load(stamps_file)
+    before = documents.load_if_whole(stamps_file, dict[str, str]) or {}
     stores = peer_stores.of_other_tools(memory.project.root)
     # Taken first: a row that is written meanwhile then makes the stamp stale, not wrong.
     stamps = {layout.digest(str(store.path)): _stamp(store.path) for store in stores}
@@ -42,7 +39,7 @@ def _import_changed(memory: Memory) -> None:
     gathered = gathering.from_stores(memory.project.root, changed)
     for problem in importing.take_in(memory, gathered, importing.Choices()).problems:
         log.report("import", problem)
-    write_atomically(stamps_file, msgspec.json.encode(before | stamps))
+    documents.save(stamps_file, before | stamps)
 
 
 def _stamp(store: Path) -> str:
@@ -56,10 +53,3 @@ def _stamp(store: Path) -> str:
             status = path.stat()
             states.append((path.name, status.st_size, status.st_mtime_ns))
     return layout.digest(repr(states))
-
-
-def _load(path: Path) -> dict[str, str]:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=dict[str, str])
-    except (FileNotFoundError, msgspec.DecodeError):
-        return {}

@@ -3,11 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from learnt.agents.protocol import FileChange, Plan
 from learnt.base.files import write_atomically
-from learnt.store import layout, lines
+from learnt.store import documents, layout
 
 # One list for all agents, since two may share a folder.
 _MADE_FOLDERS = "folders"
@@ -18,12 +16,9 @@ class Receipts:
 
     def __init__(self) -> None:
         self._path = Path(layout.home(), layout.INSTALLS)
-        self._receipts: dict[str, list[str]] = {}
-        self.is_damaged = False
-        try:
-            self._receipts = msgspec.json.decode(self._path.read_bytes(), type=dict[str, list[str]])
-        except (FileNotFoundError, msgspec.DecodeError):
-            self.is_damaged = self._path.exists()
+        stored = documents.load_if_whole(self._path, dict[str, list[str]])
+        self._receipts = stored or {}
+        self.is_damaged = stored is None and self._path.exists()
 
     @staticmethod
     def name(agent: str, project: Path | None) -> str:
@@ -53,8 +48,7 @@ class Receipts:
     def _put(self, name: str, receipt: list[str]) -> None:
         if receipt != self.get(name):
             self._receipts[name] = receipt
-            lines.make_folder(self._path.parent)
-            write_atomically(self._path, msgspec.json.encode(self._receipts))
+            documents.save(self._path, self._receipts)
 
 
 def apply(changes: list[FileChange]) -> None:

@@ -7,6 +7,8 @@ from learnt.base.errors import UsageError
 
 # Epoch numbers above this are milliseconds: as seconds they would lie past the year 5000.
 _MILLISECONDS_FROM = 1e11
+# Programs write the years 1 and 9999 for "never", and arithmetic on those overflows.
+YEARS = range(1970, 9000)
 _SPAN = r"(\d{1,5})[ .]*([a-z]+?)s?(?:[ .]+ago)?"
 _UNITS = {
     timedelta(minutes=1): ("m", "min", "minute"),
@@ -25,6 +27,11 @@ def now() -> datetime:
 
 def parse_time(value: object) -> datetime | None:
     """Read ISO 8601 text, or seconds or milliseconds since the epoch. A time without a zone is UTC."""
+    moment = _as_time(value)
+    return moment if moment and moment.year in YEARS else None
+
+
+def _as_time(value: object) -> datetime | None:
     try:
         if isinstance(value, str):
             moment = datetime.fromisoformat(value.strip().upper())

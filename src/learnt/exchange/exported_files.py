@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from learnt.base.errors import LearntError
-from learnt.base.files import open_text, write_atomically
+from learnt.base.files import open_text
 from learnt.lessons.erasing import Eraser
-from learnt.store import layout
+from learnt.store import documents, layout
 from learnt.store.journal import locked
 
 
@@ -20,10 +18,9 @@ class ExportedFiles:
         self._list = home / layout.EXPORTS
 
     def remember(self, path: Path) -> None:
-        self._list.parent.mkdir(parents=True, exist_ok=True)
         with locked(self._list.parent, "exports"):
             names = sorted({str(each) for each in (*self._existing(), path.resolve())})
-            write_atomically(self._list, msgspec.json.encode(names))
+            documents.save(self._list, names)
 
     def holding(self, eraser: Eraser) -> Iterator[Path]:
         for path in self._existing():
@@ -32,8 +29,5 @@ class ExportedFiles:
                     yield path
 
     def _existing(self) -> list[Path]:
-        try:
-            names = msgspec.json.decode(self._list.read_bytes(), type=list[str])
-        except (FileNotFoundError, msgspec.DecodeError):
-            return []
+        names = documents.load_if_whole(self._list, list[str]) or []
         return [path for path in map(Path, names) if path.is_file()]

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from learnt.base.files import write_atomically
 from learnt.learning.transcripts import Transcript
-from learnt.store import layout
+from learnt.store import documents, layout
 
 _HEAD_BYTES = 1024
 
@@ -22,10 +21,7 @@ class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
 class Cursors:
     def __init__(self, project_folder: Path) -> None:
         self._path = project_folder / layout.CURSORS
-        try:
-            self._cursors = msgspec.json.decode(self._path.read_bytes(), type=dict[str, Cursor])
-        except (FileNotFoundError, msgspec.DecodeError):
-            self._cursors = {}
+        self._cursors = documents.load_if_whole(self._path, dict[str, Cursor]) or {}
 
     def transcripts(self) -> list[Path]:
         return [Path(name) for name in self._cursors]
@@ -44,7 +40,7 @@ class Cursors:
     def advance(self, reached: dict[Path, Cursor]) -> None:
         if reached:
             self._cursors |= {str(path): cursor for path, cursor in reached.items()}
-            write_atomically(self._path, msgspec.json.encode(self._cursors))
+            documents.save(self._path, self._cursors)
 
     def _of(self, transcript: Transcript) -> Cursor | None:
         """What was read as hearsay is read again once the user vouches for it."""

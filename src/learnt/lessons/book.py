@@ -15,7 +15,7 @@ from learnt.lessons.index import Index
 from learnt.lessons.lesson import Lesson, fold
 from learnt.reflex import brief, ranking
 from learnt.reflex.card import decayed
-from learnt.store import layout
+from learnt.store import layout, log
 from learnt.store.journal import locked
 from learnt.store.records import Operation, Scope
 
@@ -91,11 +91,19 @@ class Book:
             self.connection()
             yield Draft(self.index)
             return
-        with self.maintained():
-            draft = Draft(self.index)
-            yield draft
-            self.index.operations.append(draft.operations)
-            self.index.outcomes.append(draft.outcomes.values())
+        is_stored = False
+        try:
+            with self.maintained():
+                draft = Draft(self.index)
+                yield draft
+                self.index.operations.append(draft.operations)
+                self.index.outcomes.append(draft.outcomes.values())
+                is_stored = True
+        except OSError as error:
+            if not is_stored:
+                raise
+            self._is_open = False  # only the caches are behind, and the next reader makes up for that
+            log.report("index", error)
 
     @contextmanager
     def maintained(self) -> Iterator[None]:
@@ -121,6 +129,7 @@ class Book:
     def refresh(self, *, verify: bool = False) -> None:
         """Bring what hooks read up to date. `verify` also reads the whole index to find damage."""
         if verify or not self.index.is_current() or self._lacks_brief():
+            self._is_open = False  # in case the disk is full
             with self.maintained():
                 if verify and not self.index.is_sound():
                     self.index.rebuild()

@@ -3,7 +3,7 @@
 import dataclasses
 import marshal
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -93,7 +93,8 @@ class Memory:
         with book.writing(dry_run=dry_run) as draft:
             yield draft
         if not dry_run:
-            self.prepare_hooks()
+            with suppress(OSError):  # the change is stored, and hooks compile what they find stale
+                self.prepare_hooks()
 
     def propose(self, proposals: Iterable[Proposal], *, dry_run: bool = False) -> list[Lesson]:
         """Settle the proposals in order, and return the lessons that are new or changed."""

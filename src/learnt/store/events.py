@@ -1,9 +1,9 @@
 """The event: one step of a conversation, the same for every agent."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Kind = Literal["prompt", "reply", "tool", "interruption"]
 Tool = Literal["shell", "read", "edit", "search", "other"]
@@ -23,11 +23,11 @@ class Event(Struct, kw_only=True, omit_defaults=True, frozen=True):
     files as a user message.
     """
 
-    v: int = 1
+    v: Annotated[int, Meta(le=1)] = 1
     id: str  # equal whether a hook or the transcript reported the step, and on every reading
     conversation: str  # the agent's own id; a subagent's events carry their parent's
     agent: str
-    ts: datetime
+    ts: Annotated[datetime, Meta(tz=True)]
     kind: Kind
     text: str = ""  # the prompt, the reply, or the tool's output
     cwd: str = ""

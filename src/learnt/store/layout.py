@@ -4,7 +4,11 @@ import os
 import sys
 from _blake2 import blake2b
 
+# Raised only by a change that would make earlier versions lose or misread something.
+STORE_FORMAT = 1
+
 # In the store's top folder.
+FORMAT = "format"
 CONFIG = "config.toml"
 GLOBAL = "global"
 PROJECTS = "projects"
@@ -54,6 +58,29 @@ _LONGEST_NAME = 80
 
 
 def home() -> str:
+    """Every reader and writer starts here, so none of them touches a store that it would misread."""
+    folder = _chosen_home()
+    if _is_of_a_later_format(folder):
+        from learnt.base.errors import LearntError
+
+        raise LearntError(
+            f"The store in {folder} was written by a newer learnt, and is left as it is",
+            "Upgrade learnt, or set LEARNT_HOME to another folder.",
+        )
+    return folder
+
+
+def _is_of_a_later_format(folder: str) -> bool:
+    """A store without the file has the first format."""
+    try:
+        with open(f"{folder}{os.sep}{FORMAT}", "rb", buffering=0) as file:
+            stated = file.read(_LONGEST_NAME).strip()
+    except OSError:
+        return False
+    return stated.isdigit() and int(stated) > STORE_FORMAT
+
+
+def _chosen_home() -> str:
     if chosen := os.environ.get("LEARNT_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
     if sys.platform == "win32":

@@ -22,15 +22,22 @@ def make_folder(path: "str | os.PathLike[str]") -> None:
 def append(path: "str | os.PathLike[str]", lines: bytes, *, durable: bool = False) -> None:
     """Add whole lines in one write. A torn last line is closed first, so it costs only itself."""
     make_folder(os.path.dirname(path))
-    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file:
-        if file.tell():
+    with open(path, "a+b", 0, opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file:
+        if start := file.tell():
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":
                 lines = b"\n" + lines
-        file.write(lines)
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
+        written = 0
+        try:
+            while written < len(lines):
+                written += file.write(lines[written:])
+            if durable:
+                os.fsync(file.fileno())
+        except OSError:
+            # A write that is reported as failed must not count in part. Another writer's lines stay.
+            if written and file.seek(0, os.SEEK_END) == start + written:
+                file.truncate(start)
+            raise
 
 
 def touch(path: "str | os.PathLike[str]", nanoseconds: int | None = None) -> None:

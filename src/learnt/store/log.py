@@ -5,6 +5,7 @@ import sys
 import time
 
 from learnt.base import quickjson
+from learnt.base.errors import LearntError
 from learnt.store import layout, lines
 
 _ROTATE_AT = 256 * 1024
@@ -13,20 +14,21 @@ _LONGEST_MESSAGE = 300
 
 def report(stage: str, problem: BaseException | str) -> None:
     """Never raises: when the store cannot be written, the line goes to stderr."""
-    path = os.path.join(layout.home(), layout.LOG)
-    line = quickjson.dumps({"ts": time.time(), "stage": stage, "problem": _describe(problem)}) + "\n"
+    described = _describe(problem)
+    line = quickjson.dumps({"ts": time.time(), "stage": stage, "problem": described}) + "\n"
     try:
+        path = os.path.join(layout.home(), layout.LOG)
         if os.path.exists(path) and os.path.getsize(path) > _ROTATE_AT:
             os.replace(path, path + ".1")
         lines.append(path, line.encode())
-    except OSError:
-        sys.stderr.write(line)
+    except (OSError, LearntError):
+        sys.stderr.write(f"learnt: {stage}: {described}\n")
         sys.stderr.flush()
 
 
 def entries_since(moment: float) -> "list[dict[str, str | float]]":
     entries = lines.read_objects(os.path.join(layout.home(), layout.LOG))
-    return [entry for entry in entries if entry.get("ts", 0) >= moment]
+    return [entry for entry in entries if isinstance(entry.get("ts"), float | int) and entry["ts"] >= moment]
 
 
 def _describe(problem: BaseException | str) -> str:

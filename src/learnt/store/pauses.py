@@ -9,12 +9,13 @@ from learnt.base.clock import now, parse_time
 from learnt.base.files import write_atomically
 from learnt.store import layout, lines
 from learnt.store.journal import Journal
+from learnt.store.records import Moment, Version
 
 
 class Pause(Struct, kw_only=True, frozen=True):
-    v: int = 1
-    start: datetime
-    end: datetime
+    v: Version = 1
+    start: Moment
+    end: Moment
 
 
 def paused_since() -> datetime | None:

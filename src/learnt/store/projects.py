@@ -8,7 +8,7 @@ import msgspec
 
 from learnt.base import git, worktree
 from learnt.base.files import write_atomically
-from learnt.store import layout, lines, remotes
+from learnt.store import documents, layout, lines, remotes
 from learnt.store.journal import locked
 
 
@@ -124,10 +124,7 @@ def _new_id(name: str, identity: str) -> str:
 
 
 def _read(path: Path) -> ProjectRecord | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=ProjectRecord)
-    except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
-        return None
+    return documents.load_if_whole(path, ProjectRecord)
 
 
 def _write(project: Project, record: ProjectRecord) -> None:

@@ -16,6 +16,8 @@ Source = Literal["user-stated", "observed", "inferred", "cross-model"]
 Status = Literal["pending", "active", "stale", "superseded", "retired"]
 Scope = Literal["project", "global"]
 OUTCOME_KINDS = ("delivered", "followed", "stopped", "overridden", "repeated")
+# A record of a later version is passed over, and stays in its file.
+Version = Annotated[int, Meta(le=FORMAT_VERSION)]
 Moment = Annotated[datetime, Meta(tz=True)]
 Verb = Literal[
     "stated",
@@ -89,7 +91,7 @@ class Fields(Struct, kw_only=True, frozen=True):
 class Operation(Struct, kw_only=True, omit_defaults=True, frozen=True):
     """One change to one lesson. A lesson is the fold of its operations in time order."""
 
-    v: Annotated[int, Meta(le=FORMAT_VERSION)]
+    v: Version
     id: str
     ts: Moment
     lesson: str
@@ -104,7 +106,7 @@ class Operation(Struct, kw_only=True, omit_defaults=True, frozen=True):
 class Tombstone(Struct, kw_only=True, frozen=True):
     """All that is left of a forgotten lesson: enough to recognise its evidence, not to read it."""
 
-    v: int = FORMAT_VERSION
+    v: int = FORMAT_VERSION  # of any version: what was forgotten stays so
     ts: Moment
     lesson: str
     salt: str
@@ -114,7 +116,7 @@ class Tombstone(Struct, kw_only=True, frozen=True):
 class Outcome(Struct, kw_only=True, frozen=True):
     """What happened when a lesson applied; one per lesson, conversation and kind."""
 
-    v: int = FORMAT_VERSION
+    v: Version = FORMAT_VERSION
     ts: Moment
     lesson: str
     conversation: str

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from learnt.store.records import Moment
+from learnt.store.records import Moment, Version
 
 ChangeClass = Literal["docs", "tests", "config", "frontend", "backend", "migrations", "auth", "infra"]
 Size = Literal["tiny", "small", "medium", "large"]
@@ -60,7 +60,7 @@ class PlanItem(Struct, kw_only=True, frozen=True):
 
 
 class Review(Struct, kw_only=True, frozen=True, tag="review", tag_field="kind"):
-    v: int = 1
+    v: Version = 1
     id: str
     ts: Moment
     branch: str = ""
@@ -81,7 +81,7 @@ class Review(Struct, kw_only=True, frozen=True, tag="review", tag_field="kind"):
 
 
 class Decision(Struct, kw_only=True, frozen=True, tag="decision", tag_field="kind"):
-    v: int = 1
+    v: Version = 1
     ts: Moment
     branch: str = ""
     action: Action
@@ -90,7 +90,7 @@ class Decision(Struct, kw_only=True, frozen=True, tag="decision", tag_field="kin
 
 
 class ReportedRegression(Struct, kw_only=True, frozen=True, tag="regression", tag_field="kind"):
-    v: int = 1
+    v: Version = 1
     ts: Moment
     classes: tuple[ChangeClass, ...]
     commit: str = ""  # the one that caused it, if known

@@ -1,10 +1,10 @@
 """The record of `runs/<id>/journal.jsonl`. Each line is the whole run, and the last sound one counts."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from learnt.store.records import Moment
+from learnt.store.records import Moment, Version
 
 Phase = Literal[
     "office-hours", "plan", "approval", "set-up", "build", "health", "review", "qa", "ship", "archive"
@@ -27,7 +27,7 @@ class Spent(Struct, frozen=True):
 
 
 class Run(Struct, kw_only=True):
-    v: Annotated[int, Meta(le=1)] = 1
+    v: Version = 1
     id: str
     ts: Moment
     created: Moment

@@ -1,8 +1,10 @@
 """The record of `swarms/<id>/journal.jsonl`. Each line is the whole swarm, and the last sound one counts."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
+
+from learnt.store.records import Version
 
 
 class Stream(Struct, kw_only=True):
@@ -19,7 +21,7 @@ class Stream(Struct, kw_only=True):
 
 
 class Swarm(Struct, kw_only=True):
-    v: Annotated[int, Meta(le=1)] = 1
+    v: Version = 1
     id: str
     branch: str
     base: str

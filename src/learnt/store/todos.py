@@ -7,13 +7,13 @@ from msgspec import Struct
 from learnt.store import layout
 from learnt.store.journal import Journal
 from learnt.store.projects import Project
-from learnt.store.records import Moment
+from learnt.store.records import Moment, Version
 
 Status = Literal["open", "approved", "deferred", "dropped", "done"]
 
 
 class TodoDecision(Struct, kw_only=True, frozen=True):
-    v: int = 1
+    v: Version = 1
     ts: Moment
     todo: str  # its id, which is a digest of its text
     status: Status

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from learnt.store.records import Moment
+from learnt.store.records import Moment, Version
 
 Category = Literal[
     "race-condition",
@@ -25,7 +25,7 @@ Rank = Literal["critical", "high", "medium", "low"]
 class Entry(Struct, kw_only=True, frozen=True):
     """The latest record of an id wins."""
 
-    v: int = 1
+    v: Version = 1
     id: str
     ts: Moment
     repository: str  # owner/name

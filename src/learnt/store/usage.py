@@ -1,17 +1,17 @@
 """Every call that learnt made to a model, and what it cost."""
 
-from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
 
 from learnt.store import layout
 from learnt.store.journal import Journal
+from learnt.store.records import Moment, Version
 
 
 class Usage(Struct, kw_only=True, frozen=True):
-    v: int = 1
-    ts: datetime
+    v: Version = 1
+    ts: Moment
     project: str
     purpose: str
     model: str = ""

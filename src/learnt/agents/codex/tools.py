@@ -70,7 +70,7 @@ def executed(item: Payload) -> Fields:
         fields["cwd"] = unquote(_FILE_ADDRESS.sub("", folder)) if _FILE_ADDRESS.match(folder) else folder
     if item.status == "declined":
         return fields | {"result": "rejected"}
-    if not isinstance(item.exit_code, int):
+    if type(item.exit_code) is not int:
         return fields | {"result": "unknown"}
     result = "failed" if item.exit_code else "ok"
     return fields | {"result": result, "exit_code": item.exit_code, "text": as_text(item.aggregated_output)}
@@ -93,7 +93,7 @@ def ending_of(output: str, *, is_shell: bool) -> Ending:
     """How a call ended, from what the model was told."""
     if output.startswith('{"output"'):  # the `shell` tool of 2025
         wrapped = _object_in(output)
-        if isinstance(exit_code := object_at(wrapped, "metadata").get("exit_code"), int):
+        if type(exit_code := object_at(wrapped, "metadata").get("exit_code")) is int:
             return _exited(exit_code, text_at(wrapped, "output"))
     preamble = found[0] if (found := _PREAMBLE.match(output)) else ""
     text = output.removeprefix(preamble)

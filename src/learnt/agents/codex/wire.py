@@ -78,7 +78,7 @@ def _read_ending(signal: Signal) -> None:
 
     execution = execution_of(signal.call_id, signal.transcript)
     exit_code = execution.get("exit_code")
-    if not isinstance(exit_code, int):
+    if type(exit_code) is not int:
         return
     signal.exit_code, signal.result = exit_code, "failed" if exit_code else "ok"
     # The payload of a long command has only what it printed since the model last looked.

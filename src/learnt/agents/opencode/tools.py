@@ -51,7 +51,7 @@ class Call:
             return "ok", output, None
         output = output.removeprefix(_NO_OUTPUT)
         exit_code = object_at(state, "metadata").get("exit")
-        if not isinstance(exit_code, int):
+        if type(exit_code) is not int:
             return "unknown", output, None  # timed out or aborted
         return "failed" if exit_code else "ok", output, exit_code
 

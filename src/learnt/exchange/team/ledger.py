@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
-from learnt.base.errors import LearntError
-from learnt.base.files import write_atomically
 from learnt.exchange.team.default_branch import Tip
-from learnt.store import layout
+from learnt.store import documents, layout
 from learnt.store.journal import locked
 
 
@@ -56,13 +53,7 @@ def exists(folder: Path) -> bool:
 
 
 def load(folder: Path) -> Ledger:
-    path = folder / layout.TEAM
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Ledger)
-    except FileNotFoundError:
-        return Ledger()
-    except msgspec.DecodeError as error:
-        raise LearntError(f"{path} is damaged: {error}", "Delete it; your lessons stay.") from error
+    return documents.load(folder / layout.TEAM, Ledger, "Delete it; your lessons stay.") or Ledger()
 
 
 @contextmanager
@@ -71,4 +62,4 @@ def changing(folder: Path) -> Iterator[Ledger]:
     with locked(folder, "team"):
         ledger = load(folder)
         yield ledger
-        write_atomically(folder / layout.TEAM, msgspec.json.encode(ledger))
+        documents.save(folder / layout.TEAM, ledger)

@@ -5,9 +5,8 @@ from datetime import datetime
 
 import msgspec
 
-from learnt.base.files import write_atomically
 from learnt.lessons.memory import Memory
-from learnt.store import layout
+from learnt.store import documents, layout
 from learnt.store.events import Event
 from learnt.store.observations import Observations
 
@@ -33,10 +32,7 @@ class Backlog:
         self._path = memory.project.folder / f"observer-{reader}.json"
         self._observations = Observations(memory.project.folder)
         self._shortest = memory.settings.observer.min_messages
-        try:
-            self._read = msgspec.json.decode(self._path.read_bytes(), type=dict[str, _Mark])
-        except (FileNotFoundError, msgspec.DecodeError):
-            self._read = {}
+        self._read = documents.load_if_whole(self._path, dict[str, _Mark]) or {}
 
     def next_batch(self) -> list[Event]:
         """From the latest conversations first, as those matter most when the daily cap is near."""
@@ -54,7 +50,7 @@ class Backlog:
             mark = self._read.get(event.conversation)
             same_time = mark.ids if mark and mark.ts == event.ts else frozenset()
             self._read[event.conversation] = _Mark(event.ts, same_time | {event.id})
-        write_atomically(self._path, msgspec.json.encode(self._read))
+        documents.save(self._path, self._read)
 
     def _unread(self) -> Iterator[Event]:
         for events in self._observations.latest(_LATEST_CONVERSATIONS, _LATEST_BYTES):

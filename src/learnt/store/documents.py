@@ -1,0 +1,39 @@
+"""The store's files that hold one JSON value, and are replaced whole."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from learnt.base.errors import LearntError
+from learnt.base.files import write_atomically
+from learnt.store import lines
+
+Value = TypeVar("Value")
+
+
+class DamagedError(LearntError):
+    """A file that is there, but cannot be read as what it should hold."""
+
+
+def load(path: Path, kind: type[Value], remedy: str = "") -> Value | None:
+    """None if the file is missing. An editor's byte order mark is no damage."""
+    try:
+        return msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=kind)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise DamagedError(f"{path} is damaged: {error}", remedy) from error
+
+
+def load_if_whole(path: Path, kind: type[Value]) -> Value | None:
+    """For a file whose loss costs only time."""
+    try:
+        return load(path, kind)
+    except DamagedError:
+        return None
+
+
+def save(path: Path, value: object) -> None:
+    lines.make_folder(path.parent)
+    write_atomically(path, msgspec.json.encode(value))
