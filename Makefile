@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A few tests at a time, so that no worker is left alone with a queue of long ones.
+SPREAD := -n auto --maxschedchunk 4
 
 .PHONY: demo test quick lint bench reference
 
@@ -7,10 +9,10 @@ demo: .venv/ready
 	@$(BIN)/python -m examples.demo
 
 test: .venv/ready
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest $(SPREAD)
 
 quick: .venv/ready
-	$(BIN)/pytest -n auto -m "not real_agent and not slow"
+	$(BIN)/pytest $(SPREAD) -m "not real_agent and not slow"
 
 lint: .venv/ready
 	$(BIN)/ruff check .

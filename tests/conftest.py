@@ -1,3 +1,5 @@
+import gc
+import shutil
 from contextlib import closing
 
 import pytest
@@ -5,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.rig.github import github  # noqa: F401 (a fixture)
 from tests.rig.model import ScriptedModel
+from tests.support import scratch
 from tests.support.driver import Learnt
 from tests.support.repositories import make_repository
 from tests.support.workspace import bare_home
@@ -19,6 +22,27 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def memory_folder(pytestconfig):
+    """None if there is no room, or if `--basetemp` asks to keep what tests leave."""
+    given = map(str, pytestconfig.invocation_params.args)  # xdist sets the option itself in every worker
+    if any(word.startswith("--basetemp") for word in given) or not scratch.is_offered():
+        yield None
+    else:
+        with scratch.folder() as folder:
+            yield folder
+
+
+@pytest.fixture
+def tmp_path(request, memory_folder):
+    """Slow tests stay on the disk, and so do agents, whose sandboxes hide /dev."""
+    if memory_folder and not any(map(request.node.get_closest_marker, ("real_agent", "slow"))):
+        with scratch.folder(memory_folder) as folder:
+            yield folder
+    else:
+        yield request.getfixturevalue("tmp_path")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path):
     """A new home folder and a bare environment, so that no test can touch the developer's own."""
@@ -26,10 +50,16 @@ def home(tmp_path):
         yield folder
 
 
+@pytest.fixture(scope="session")
+def first_repository(tmp_path_factory):
+    with bare_home(tmp_path_factory.mktemp("first") / "home") as home:
+        return make_repository(home / "shop")
+
+
 @pytest.fixture
-def repo(home):
-    """A git repository with one commit."""
-    return make_repository(home / "shop")
+def repo(home, first_repository):
+    """A git repository with one commit. Copying it spares four starts of git."""
+    return shutil.copytree(first_repository, home / "shop", ignore=shutil.ignore_patterns("*.sample"))
 
 
 @pytest.fixture
@@ -64,3 +94,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(_SLOW):
             item.add_marker("slow")
+    # Agents take the longest, so they go first, and short tests fill the gaps at the end.
+    items.sort(key=lambda item: not item.get_closest_marker("real_agent"))
+
+
+def pytest_collection_finish():
+    """What was imported stays to the end, so the collector need not search it again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
