@@ -70,7 +70,7 @@ def test_two_common_words_find_the_one_lesson_that_has_both():
 
 def test_a_near_miss_comes_back_with_the_words_that_matched():
     [match] = ranking.by_prompt([index(LESSONS)], "list the calendar event", NOW)
-    assert (match.card.key, match.fits, match.terms) == ("webhook", False, ["events"])
+    assert (match.card.key, match.fits, match.shared) == ("webhook", False, ["event"])
 
 
 def test_the_project_wins_a_tie_with_the_global_index():

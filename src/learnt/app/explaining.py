@@ -8,6 +8,7 @@ from msgspec import Struct
 from learnt.app.status import why_off
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
+from learnt.reflex.terms import spelled
 from learnt.store import layout, lines
 
 # Marks this close together were left by the same hook call.
@@ -73,10 +74,14 @@ def _candidates(memory: Memory, marks: list[dict[str, Any]]) -> list[Candidate]:
     }
     noted |= {item["lesson"]: item for item in marks[0].get("candidates", ())}
     return [
-        Candidate(lesson, item["verdict"], item.get("terms", []), item.get("score"))
+        Candidate(lesson, item["verdict"], _words(lesson, item.get("terms", [])), item.get("score"))
         for lesson_id, item in noted.items()
         for lesson in memory.select("id = :id", id=lesson_id)
     ]
+
+
+def _words(lesson: Lesson, terms: list[str]) -> list[str]:
+    return spelled(terms, " ".join([lesson.text, lesson.trigger, *lesson.files, lesson.key]))
 
 
 def _reason(memory: Memory, delivered: bool, had_candidates: bool) -> str:

@@ -33,29 +33,29 @@ def place_for(signal: Signal) -> Place | None:
 
 
 def answer(signal: Signal, place: Place, agent: str) -> Answer:
-    briefs = [brief.load(folder) for folder in (place.folder, place.global_folder)]
-    if not briefs[0] or not briefs[1]:
+    own, everywhere = brief.load(place.folder), brief.load(place.global_folder)
+    if not own or not everywhere:
         _start_rebuild("prepare", signal.cwd)
         return Answer()
     marks = StoredMarks(place.folder, signal.conversation, signal.subagent)
-    briefs[1].leave_out(place.overruled)
-    ruling = _rule(signal, place, [*briefs[0].guards.values(), *briefs[1].guards.values()], marks)
+    everywhere.leave_out(place.overruled)
+    ruling = _rule(signal, place, (own, everywhere), marks)
     if ruling.decision:
         return ruling
-    reminder = (
-        _remind(signal, agent, place, (briefs[0], briefs[1]), marks) if _may_recall(signal) else Answer()
-    )
+    reminder = _remind(signal, agent, place, (own, everywhere), marks) if _may_recall(signal) else Answer()
     contexts = [ruling.context, reminder.context, _invite(signal, place, marks)]
     contexts.append(_suggest(signal, place, agent, marks))
     return Answer("\n".join(filter(None, contexts)), reminder.notice)
 
 
-def _rule(signal: Signal, place: Place, guards: "list[brief.PackedGuard]", marks: StoredMarks) -> Answer:
-    if not guards or not (signal.prompt or signal.tool in ("shell", "edit")):
+def _rule(
+    signal: Signal, place: Place, briefs: tuple[brief.Brief, brief.Brief], marks: StoredMarks
+) -> Answer:
+    if not any(each.has_guards for each in briefs) or not (signal.prompt or signal.tool in ("shell", "edit")):
         return Answer()
     from learnt.reflex.guards.screening import rule
 
-    return rule(signal, place, guards, marks)
+    return rule(signal, place, briefs, marks)
 
 
 def _invite(signal: Signal, place: Place, marks: StoredMarks) -> str:

@@ -24,14 +24,16 @@ def compile_brief(db: Connection, now: float) -> bytes:
     best_first = f"ORDER BY base DESC, confirmed DESC LIMIT {_MOST_STANDING}"
     standing = rows(COLUMNS, f"status = 'active' AND standing = 1 {best_first}")
     guarded = rows(f"{COLUMNS}, remedy, guard", "status = 'active' AND guard IS NOT NULL")
-    return marshal.dumps(
-        (brief.VERSION, active, pending, standing, {row[0]: _packed(*row) for row in guarded})
-    )
+    return marshal.dumps((brief.VERSION, active, pending, standing, _packed(guarded) if guarded else ()))
 
 
-def _packed(*row: Any) -> tuple[object, bytes]:
-    from learnt.reflex.guards import matching  # most books have no guard
+def _packed(rows: list[Any]) -> tuple[bytes, ...]:
+    from learnt.reflex.guards.cueing import call_cues  # most books have no guard
+    from learnt.reflex.guards.request_cueing import request_cues
 
-    *card, remedy, stored = row
-    guard = msgspec.json.decode(stored, type=Guard)
-    return matching.cues(guard), marshal.dumps((tuple(card), msgspec.to_builtins(guard), remedy))
+    of_calls, of_prompts, guards = {}, {}, {}
+    for *card, remedy, stored in rows:
+        lesson, guard = card[0], msgspec.json.decode(stored, type=Guard)
+        of_calls[lesson], of_prompts[lesson] = call_cues(guard), request_cues(guard)
+        guards[lesson] = marshal.dumps((tuple(card), msgspec.to_builtins(guard), remedy))
+    return tuple(map(marshal.dumps, (of_calls, of_prompts, guards)))

@@ -1,5 +1,6 @@
 """The few facts about a book that hooks need without opening its index; see `lessons.briefing`."""
 
+import marshal
 import os
 
 from learnt.reflex.card import Card
@@ -10,25 +11,36 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    # A guard's cues, and the rest of it still packed: most calls unpack none.
-    PackedGuard = tuple[tuple[tuple[str, ...], ...], bytes]
+    from learnt.reflex.guards.prefilter import Cues
 
 # Raise it when a guard gains a field, so that older briefs are compiled again.
-VERSION = 6
+VERSION = 7
 
 
 class Brief:
+    """Guards come as three packed tables, by lesson: most calls need one of cues, and no guard itself."""
+
     def __init__(
-        self, active: int, pending: int, standing: "list[tuple[Any, ...]]", guards: "dict[str, PackedGuard]"
+        self, active: int, pending: int, standing: "list[tuple[Any, ...]]", guards: tuple[bytes, ...]
     ) -> None:
         self.active = active
         self.pending = pending
         self.standing = [Card(row) for row in standing]
-        self.guards = guards
+        self.has_guards = bool(guards)
+        self._call_cues, self._prompt_cues, self._guards = guards or [marshal.dumps({})] * 3
+        self._left_out: list[str] = []
 
     def leave_out(self, lessons: list[str]) -> None:
         self.standing = [card for card in self.standing if card.id not in lessons]
-        self.guards = {lesson: guard for lesson, guard in self.guards.items() if lesson not in lessons}
+        self._left_out = lessons
+
+    def cues(self, *, of_prompts: bool) -> "dict[str, Cues]":
+        table: dict[str, Cues] = marshal.loads(self._prompt_cues if of_prompts else self._call_cues)
+        return table
+
+    def packed_guards(self, lessons: list[str]) -> list[bytes]:
+        table = marshal.loads(self._guards) if lessons else {}
+        return [table[lesson] for lesson in lessons if lesson not in self._left_out]
 
 
 def load(folder: str) -> Brief | None:

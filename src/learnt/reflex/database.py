@@ -37,7 +37,9 @@ def connect(folder: str) -> "Connection":
     path = os.path.join(folder, layout.INDEX)
     if not os.path.exists(path):
         raise FileNotFoundError(f"{path} is missing")
-    return _sqlite3.connect(path, timeout=_BUSY_SECONDS)
+    db = _sqlite3.connect(path, timeout=_BUSY_SECONDS)
+    db.execute("BEGIN")  # one lock and one view for all of a hook's queries
+    return db
 
 
 def needs_rebuild(error: Exception) -> bool:

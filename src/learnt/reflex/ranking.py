@@ -7,7 +7,7 @@ from learnt.reflex.terms import terms, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Iterator
+    from collections.abc import Iterable, Iterator
     from sqlite3 import Connection
 
 _MOST_MATCHES = 8
@@ -23,23 +23,11 @@ _RUNNER_UP_SHARE = 0.75  # once one lesson fits the subject is known, and others
 
 
 class Match:
-    def __init__(self, card: Card, score: float, fits: bool, shared: "Collection[str]") -> None:
+    def __init__(self, card: Card, score: float, fits: bool, shared: list[str]) -> None:
         self.card = card
         self.score = score
         self.fits = fits
-        self._shared = shared
-
-    @property
-    def terms(self) -> list[str]:
-        """The lesson's words that matched, as it spells them."""
-        card = self.card
-        missing = set(self._shared)
-        words = []
-        for word in tokens(" ".join([card.text, card.trigger, *card.files, card.key])):
-            if not missing.isdisjoint(found := terms(word)):
-                missing.difference_update(found)
-                words.append(word)
-        return words
+        self.shared = shared  # only terms that the lesson holds: they are stored, and the question is not
 
 
 def by_prompt(dbs: "list[Connection]", text: str, now: float) -> list[Match]:
@@ -85,10 +73,9 @@ def by_file(dbs: "list[Connection]", relative_path: str, now: float) -> list[Mat
     places = ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
     covering = [card for db in dbs for card, _ in _cards(db, lookup.anchored(db, lookup.PLACE, places), now)]
     mentioning = _cards_holding(dbs, terms(parts[-1]), now)
-    scored = [(card, naming.coverage(name, path)) for card in covering for name in card.files]
-    scored += [(card, naming.mention(f"{card.trigger} {card.text}", path)) for card in mentioning]
-    shared = terms(path)
-    return _best([Match(card, score, True, shared) for card, score in scored if score])
+    scored = [(card, naming.coverage(name, path), name) for card in covering for name in card.files]
+    scored += [(card, naming.mention(f"{card.trigger} {card.text}", path), parts[-1]) for card in mentioning]
+    return _best([Match(card, score, True, terms(name)) for card, score, name in scored if score])
 
 
 def search(db: "Connection", text: str, limit: int) -> list[tuple[int, float]]:
@@ -112,20 +99,24 @@ def search(db: "Connection", text: str, limit: int) -> list[tuple[int, float]]:
 
 
 def _by_words(dbs: "list[Connection]", query: Query, bar: float, now: float) -> list[Match]:
-    scored = [pair for db in dbs for pair in _scored_cards(db, query, now)]
-    if any(score >= bar for _, score in scored):
+    matches = [match for db in dbs for match in _scored(db, query, now)]
+    if any(match.score >= bar for match in matches):
         bar *= _RUNNER_UP_SHARE
-    return [Match(card, score, score >= bar, query.weights) for card, score in scored]
+    for match in matches:
+        match.fits = match.score >= bar
+    return matches
 
 
-def _scored_cards(db: "Connection", query: Query, now: float) -> list[tuple[Card, float]]:
+def _scored(db: "Connection", query: Query, now: float) -> list[Match]:
     candidates = query.candidates(db)
-    usable: list[tuple[Card, float]] = []
+    usable: list[Match] = []
     for start in range(0, len(candidates), _SCORED_AT_ONCE):  # a second round only if most have gone stale
         rows = lookup.fields(db, candidates[start : start + _SCORED_AT_ONCE])
-        scores = {number: query.score(head, body) for number, head, body in rows}
+        points = {number: query.points(head, body) for number, head, body in rows}
+        scores = {number: query.score(points[number]) for number in points}
         for number in _best_first(scores, scores):
-            usable += [(card, scores[number]) for card, _ in _cards(db, [number], now)]
+            for card, _ in _cards(db, [number], now):
+                usable.append(Match(card, scores[number], False, list(points[number])))
             if len(usable) == _MOST_MATCHES:
                 return usable
     return usable

@@ -1,6 +1,5 @@
 """How strongly a lesson's words agree with a text. One unit is a telling word that few lessons hold."""
 
-from itertools import pairwise
 from math import log
 
 from learnt.reflex import lookup
@@ -43,7 +42,7 @@ class Query:
         weights = {term: prior(term) * self._rarity(count) for term, count in held.items() if count}
         best = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_TERMS]
         self.weights = {term: weights[term] for term in best}
-        neighbours = pairwise(sequence)
+        neighbours = zip(sequence, sequence[1:], strict=False)  # noqa: RUF007 - spares a hook `itertools`
         self._phrases = {pair for pair in neighbours if pair[0] in self.weights and pair[1] in self.weights}
         self._telling = {term for term in distinct if not is_everyday(term)}
         starts = range(0, max(1, len(sequence) - _PASSAGE // 2), _PASSAGE // 2)
@@ -71,12 +70,11 @@ class Query:
             self._credit(estimates, db, too_common[:2], _MOST_PAIRED)
         return sorted(estimates, key=estimates.__getitem__, reverse=True)
 
-    def score(self, head: str, body: str) -> float:
-        """How well the lesson agrees with the passage of the text that suits it best."""
-        points = self._points(head, body)
+    def score(self, points: dict[str, float]) -> float:
+        """How well a lesson agrees with the passage of the text that suits it best."""
         return max(self._total(points, passage) for passage in self._passages)
 
-    def _points(self, head: str, body: str) -> dict[str, float]:
+    def points(self, head: str, body: str) -> dict[str, float]:
         """BM25 for each shared term, with a heavier head and a bonus for a shared phrase."""
         in_head, in_body = head.split(), body.split()
         length = (len(in_head) + len(in_body)) / _USUAL_LENGTH

@@ -110,7 +110,7 @@ class Reminder:
                     "lesson": match.card.id,
                     "verdict": verdict,
                     "score": round(match.score, 2),
-                    "terms": match.terms,
+                    "terms": match.shared,
                 }
                 for match, verdict in verdicts[:_CANDIDATES_NOTED]
             ]

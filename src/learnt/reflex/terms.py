@@ -62,6 +62,17 @@ def tokens(text: str) -> list[str]:
     return [piece for piece in pieces if piece]
 
 
+def spelled(wanted: list[str], text: str) -> list[str]:
+    """The first words of the text that give these terms."""
+    missing = set(wanted)
+    words = []
+    for word in tokens(text):
+        if not missing.isdisjoint(found := terms(word)):
+            missing.difference_update(found)
+            words.append(word)
+    return words
+
+
 def is_unspaced(word: str) -> bool:
     first = word[0]
     return first >= "\u0e00" and any(low <= first <= high for low, high in _UNSPACED)

@@ -17,15 +17,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import SimpleNamespace
     from typing import Any
-
-    from learnt.reflex.brief import PackedGuard
 else:
     SimpleNamespace = type(sys.implementation)
 
 _LARGEST_FILE_COMPARED = 2 * 1024 * 1024
 
 
-def enforce(signal: Signal, action: Action, packed: "list[PackedGuard]", marks: StoredMarks) -> Answer:
+def enforce(signal: Signal, action: Action, packed: list[bytes], marks: StoredMarks) -> Answer:
     lessons = _unpacked(packed)
     watch = Watch(lessons, marks, can_ask=signal.can_ask)
     if signal.moment == "prompt":
@@ -44,11 +42,11 @@ def enforce(signal: Signal, action: Action, packed: "list[PackedGuard]", marks: 
     return _advice([each for each, _ in rulings], marks) if signal.is_heard else Answer()
 
 
-def _unpacked(packed: "list[PackedGuard]") -> list[Guarded]:
+def _unpacked(packed: list[bytes]) -> list[Guarded]:
     now = time.time()
     lessons = []
-    for _, rest in packed:
-        row, fields, remedy = marshal.loads(rest)
+    for guarded in packed:
+        row, fields, remedy = marshal.loads(guarded)
         for name in ("commands", "requires"):
             fields[name] = [SimpleNamespace(**pattern) for pattern in fields[name]]
         guard: Any = SimpleNamespace(**fields)  # reads like a Guard, without importing msgspec

@@ -1,21 +1,21 @@
 """The cheap first pass of a hook. Most calls concern no guard, and end here without loading the matcher."""
 
 from learnt.agents.wire import Answer, Signal
+from learnt.reflex.brief import Brief
 from learnt.reflex.guards.action import Action
 from learnt.reflex.guards.prefilter import has_cue, searchable, searchable_prompt
 from learnt.reflex.marks import StoredMarks
 from learnt.reflex.place import Place
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from learnt.reflex.brief import PackedGuard
 
-
-def rule(signal: Signal, place: Place, packed: "list[PackedGuard]", marks: StoredMarks) -> Answer:
+def rule(signal: Signal, place: Place, briefs: tuple[Brief, Brief], marks: StoredMarks) -> Answer:
     action = Action.of(signal, place.root)
     is_prompt = signal.moment == "prompt"
     text = searchable_prompt(signal.prompt) if is_prompt else searchable(action)
-    packed = [guard for guard in packed if has_cue(guard[0], text)]
+    packed = []
+    for brief in briefs:
+        cued = [lesson for lesson, cues in brief.cues(of_prompts=is_prompt).items() if has_cue(cues, text)]
+        packed += brief.packed_guards(cued)
     if not packed and not _may_undo(marks, is_prompt):
         return Answer()
     from learnt.reflex.guards.enforcing import enforce
