@@ -1,20 +1,24 @@
 """Streams a transcript in JSON Lines that its agent may still be writing."""
 
 import codecs
+import errno
 import io
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
 
 from learnt.agents.payload import encodable
 from learnt.agents.protocol import Reading
+from learnt.base.files import open_text
 
 Record = TypeVar("Record")
 
 # Room for a prompt with several screenshots. A longer line counts as bad and is never held whole.
 LONGEST_LINE = 16 * 1024 * 1024
+LARGEST_DOCUMENT = 200_000_000
 
 _BUFFER = 256 * 1024
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -43,6 +47,15 @@ def records(
                 reading.bad_lines += 1
             yield start, end, record
             start = end
+
+
+def whole_text(path: Path) -> str:
+    """A transcript that is one document, and so cannot be streamed. Fails as an unreadable file does."""
+    if path.stat().st_size > LARGEST_DOCUMENT:
+        cause = f"It is larger than {LARGEST_DOCUMENT // 1_000_000} MB, the limit unless it is JSON Lines"
+        raise OSError(errno.EFBIG, cause, str(path))
+    with open_text(path, errors="replace") as file:
+        return file.read()
 
 
 def head_text(head: bytes) -> str:

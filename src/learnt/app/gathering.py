@@ -15,6 +15,7 @@ from learnt.app.peer_stores import Store
 from learnt.base import worktree
 from learnt.base.errors import LearntError
 from learnt.base.files import read_text
+from learnt.exchange.document import LARGEST_WHOLE_FILE
 from learnt.exchange.parsed import HistoryRow, Parsed
 from learnt.exchange.reading import read_path
 from learnt.learning.detectors import workflows
@@ -99,7 +100,7 @@ def _read_url(url: str) -> Parsed:
 def _read_own_items(root: Path, queue: Path) -> Parsed:
     """The items of claude-reflect's queue that were captured in this project."""
     try:
-        items = json.loads(read_text(queue) or "[]")
+        items = json.loads(read_text(queue, LARGEST_WHOLE_FILE) or "[]")
     except (ValueError, RecursionError, OSError) as error:
         raise LearntError(f"Cannot read {queue}: {error}", "Import it by name for details.") from error
     if not isinstance(items, list):

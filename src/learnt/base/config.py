@@ -102,7 +102,7 @@ def _read(path: Path, warnings: list[str]) -> dict[str, Any]:
 
     try:
         values = flatten(tomllib.loads(read_text(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:  # also for a number of thousands of digits
         raise LearntError(f"{path} is not valid TOML: {error}", "Correct the file.") from error
     for key, value in values.items():
         if key in DEFAULTS:

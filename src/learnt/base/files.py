@@ -1,6 +1,7 @@
 """Reading what people saved, and writing so that a crash leaves the old or the new file."""
 
 import codecs
+import io
 import os
 import stat
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TextIO
 from learnt.base.errors import LearntError
 
 DRAFTS = ".*.tmp"  # what `write_atomically` leaves if it is killed
+LONGEST_TEXT_FILE = 1_000_000  # characters
 
 
 def encoding_of(head: bytes) -> str:
@@ -18,17 +20,23 @@ def encoding_of(head: bytes) -> str:
 
 def open_text(path: Path, errors: str = "strict") -> TextIO:
     """Open a user's file, whatever its byte order mark and line ends."""
-    with path.open("rb") as file:
-        encoding = encoding_of(file.read(2))
-    return path.open(encoding=encoding, errors=errors)
+    file = path.open("rb")  # only once, since a pipe gives its start only once
+    return io.TextIOWrapper(file, encoding_of(file.peek(2)), errors)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, longest: int = LONGEST_TEXT_FILE, fallback: str = "") -> str:
+    """`fallback` is the encoding to assume for a file that is neither UTF-8 nor UTF-16."""
     try:
         with open_text(path) as file:
-            return file.read()
+            text = file.read(longest + 1)
     except UnicodeError as error:
-        raise LearntError(f"{path} is not UTF-8 or UTF-16 text", "Save it as UTF-8.") from error
+        if not fallback:
+            raise LearntError(f"{path} is not UTF-8 or UTF-16 text", "Save it as UTF-8.") from error
+        with path.open(encoding=fallback, errors="replace") as file:
+            text = file.read(longest + 1)
+    if len(text) > longest:
+        raise LearntError(f"{path} is longer than {longest:,} characters", "Shorten it.")
+    return text
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from learnt.agents.payload import encodable
 from learnt.base.errors import LearntError
 
 DEEPEST = 30
@@ -12,6 +13,7 @@ ASIDE = r"(?://|#|```).*"
 
 _TOO_DEEP = f"The record is nested too deeply: more than {DEEPEST} levels"
 _DECODER = json.JSONDecoder(strict=False)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}]')
 _BETWEEN_RECORDS = re.compile(rf"(?P<aside>{ASIDE})|\{{|[^\s,\[\]\ufeff][^{{\n]*")
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])')
@@ -36,7 +38,12 @@ def decode(text: str) -> object:
         raise LearntError(f"The record is not valid JSON ({cause})") from error
     if text.count("{") + text.count("[") > DEEPEST and _is_too_deep(value):
         raise LearntError(_TOO_DEEP)
-    return value
+    return _mended(value) if _SURROGATE.search(text) else value
+
+
+def _mended(value: object) -> object:
+    """JavaScript leaves half an emoji where it cuts a string short, and nothing can store that."""
+    return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
 
 
 def _is_too_deep(value: object, depth: int = 1) -> bool:

@@ -5,19 +5,18 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from learnt.agents.jsonlines import whole_text
 from learnt.agents.opencode.sessions import Fields, Message, Session
 from learnt.agents.payload import object_at, text_at
 from learnt.agents.protocol import Reading
 from learnt.base.clock import parse_time
-from learnt.base.files import open_text
 
 # The first line is there when the error stream was saved too.
 OPENING = re.compile(r'(?:Exporting session: \w+\s*)?(?=\{\s*"info"\s*:\s*\{[^{]*?"id"\s*:\s*"ses_)')
 
 
 def messages(reading: Reading) -> Iterator[Message]:
-    with open_text(reading.path, errors="replace") as file:
-        text = file.read()
+    text = whole_text(reading.path)
     try:
         export = json.loads(text[text.find("{") :])
     except (ValueError, RecursionError):

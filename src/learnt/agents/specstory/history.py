@@ -51,8 +51,7 @@ class SpecStoryHistory:
     def read(self, reading: Reading) -> Iterator[Event]:
         """Always from the top: SpecStory writes the whole file anew as a chat goes on."""
         path = reading.path
-        with open_text(path, errors="replace") as file:
-            text = file.read()
+        text = jsonlines.whole_text(path)
         conversation, time = conversation_of(path), _start_of(path)
         cwd = encodable(str(path.parents[2])) if path.parent.match(FOLDER.as_posix()) else ""
         seen: Counter[str] = Counter()

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from learnt.base.clock import now
 from learnt.base.errors import LearntError
-from learnt.base.files import open_text
+from learnt.base.files import read_text
 from learnt.continuity.toolchain.detection import is_own_file
 from learnt.review.ledger import Ledger
 from learnt.store import layout, projects
@@ -105,7 +105,7 @@ def _from_finding(finding: Finding) -> Todo:
 def _from_files(root: Path) -> Iterator[Todo]:
     for path in sorted(root.iterdir()):
         if path.name.lower() in _FILE_NAMES and is_own_file(root, path):
-            for entry in open_entries(_read(path)):
+            for entry in open_entries(read_text(path, fallback="cp1252")):  # as older Windows editors save
                 priority = _PRIORITY.search(entry.text)
                 yield Todo(
                     id=_id(entry.text),
@@ -115,14 +115,6 @@ def _from_files(root: Path) -> Iterator[Todo]:
                     source=f"{path.name}:{entry.line}",
                     priority=priority[1].upper() if priority else "",
                 )
-
-
-def _read(path: Path) -> str:
-    try:
-        with open_text(path) as file:
-            return file.read()
-    except UnicodeError:  # as older Windows editors save
-        return path.read_text(encoding="cp1252", errors="replace")
 
 
 def _files_named(root: Path, text: str) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -38,7 +38,7 @@ def open_entries(markdown: str) -> Iterator[Entry]:
         if block.type in _LISTS:
             yield from _items(block, lines)
         elif level := _level(block):
-            body, title = _below(level, blocks[position:]), _words(block)
+            body, title = _below(level, map(blocks.__getitem__, range(position, len(blocks)))), _words(block)
             box = _CHECKBOX.match(title)
             if _COMPLETED_SECTION.fullmatch(title) or _is_closed(title):
                 position += len(body)
@@ -56,7 +56,7 @@ def _level(block: SyntaxTreeNode) -> int:
     return int(block.tag[1]) if block.type == "heading" and not _FIELD.search(_words(block)) else 0
 
 
-def _below(level: int, blocks: list[SyntaxTreeNode]) -> list[SyntaxTreeNode]:
+def _below(level: int, blocks: Iterable[SyntaxTreeNode]) -> list[SyntaxTreeNode]:
     """Without the rules that set it off from the next, which would tie its text to its place."""
     body = list(takewhile(lambda block: not 0 < _level(block) <= level, blocks))
     while body and body[-1].type == "hr":
