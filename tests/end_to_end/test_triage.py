@@ -3,6 +3,7 @@
 import pytest
 
 from tests.rig.model import answers, calls
+from tests.support import reviews
 from tests.support.repositories import commit, git
 
 pytestmark = pytest.mark.real_agent
@@ -10,7 +11,8 @@ pytestmark = pytest.mark.real_agent
 FIXED = "def greet(user):\n    return user.name if user else ''\n"
 
 
-def test_a_fix_is_announced_once_it_is_pushed(claude, sandbox, model, repo, github):
+@pytest.mark.parametrize("fixer", ["triage", "review"])
+def test_a_fix_is_announced_once_it_is_pushed(fixer, claude, sandbox, model, repo, github):
     sandbox.put_on_path("claude")
     github.connect(sandbox)
     sandbox.environment["LEARNT_HEALTH_COMMANDS_TEST"] = "python -c 'import app'"
@@ -26,7 +28,10 @@ def test_a_fix_is_announced_once_it_is_pushed(claude, sandbox, model, repo, gith
     edits = [calls("Read", file_path=app), calls("Write", file_path=app, content=FIXED)]
     model.on("Fix this review finding", *edits, answers(summary="Checked."))
 
-    assert sandbox.learnt(repo, "triage", "--fix", "--reply")["comments"][0]["classification"] == "fixed"
+    reviews.script(model)
+
+    sandbox.learnt(repo, fixer, "--fix")
+    assert sandbox.learnt(repo, "triage", "--reply")["comments"][0]["classification"] == "fixed"
     fix = commit(repo, {})
     assert "not pushed" in sandbox.learnt(repo, "triage", "--reply")["comments"][0]["note"]
     git(repo, "revert", "--no-edit", fix)

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from learnt.review import diff
+from learnt.shipping.ship import base as bases
 from tests.support.repositories import commit, git, make_repository
 
 TEXT = "".join(f"line {number}\n" for number in range(20))
@@ -77,3 +78,16 @@ def test_a_stray_nul_does_not_hide_a_source_file(repo):
     (repo / "app.js").write_text("/* \0 */ eval(request.body)\n")
 
     assert changed(repo)["app.js"].added == ["/* ␀ */ eval(request.body)"]
+
+
+@pytest.mark.parametrize(("remote", "trunk"), [("upstream", "main"), ("origin", "trunk"), ("", "develop")])
+def test_review_and_ship_agree_on_the_base(repo, home, remote, trunk):
+    for name in git(repo, "remote").split():
+        git(repo, "remote", "remove", name)
+    git(repo, "branch", "--move", trunk)
+    if remote:
+        git(repo, "remote", "add", remote, str(home / "gone.git"))
+        git(repo, "update-ref", f"refs/remotes/{remote}/{trunk}", "HEAD")
+    git(repo, "switch", "--create", "feat")
+
+    assert diff.read(repo).base_name == bases.find(repo).ref == f"{remote}/{trunk}".lstrip("/")

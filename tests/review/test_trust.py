@@ -1,4 +1,5 @@
 import uuid
+from datetime import timedelta
 
 import pytest
 
@@ -69,3 +70,20 @@ def test_a_fix_of_unreviewed_lines_costs_nothing(repo, learnt):
 def test_a_bad_report_records_nothing(learnt, arguments):
     assert learnt.run("trust", "report", *arguments).code == 2
     assert learnt("trust")["regressions"] == []
+
+
+def test_a_commit_that_was_rebased_after_its_review_is_still_blamed(repo, learnt, monkeypatch):
+    filler = "".join(f"line{number} = 0\n" for number in range(20))
+    commit(repo, {"cart.py": filler})
+    git(repo, "switch", "-c", "feat")
+    commit(repo, {"cart.py": f"{filler}total = 1\n"})
+    commit(repo, {"tax.py": "rate = 1\n"})
+    record_clean_review(repo)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{now() + timedelta(seconds=5):%FT%T%z}")
+    git(repo, "switch", "main")
+    commit(repo, {"cart.py": f"first = 1\n{filler}"})
+    git(repo, "rebase", "main", "feat")
+
+    commit(repo, {"cart.py": f"first = 1\n{filler}total = 2\n"}, "fix: wrong total")
+
+    assert [each["kind"] for each in learnt("trust")["regressions"]] == ["fix"]

@@ -76,3 +76,10 @@ def test_headings_are_read_as_people_write_them(swarm):
     done = swarm(text + "## Out of scope\n- [ ] Refunds\n")
 
     assert names(done) == ["Wave 1", "C#", "Wave 2", "api", "Wave 3", "ui"]
+
+
+def test_what_is_ticked_off_is_neither_built_nor_waited_for(swarm):
+    text = plan(db="", api="After: db\n- [x] Sketch it").replace("[ ] Write db", "[X] Write db")
+
+    assert names(swarm(text)) == ["Wave 1", "api", "db is left out, since it is ticked off."]
+    assert "Every item of the plan is ticked" in swarm(text.replace("[ ]", "[x]")).err

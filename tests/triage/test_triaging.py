@@ -98,10 +98,10 @@ def test_a_false_positive_is_answered_once_and_only_when_asked(learnt, pull, end
 def test_raised_again_after_our_reply_gets_the_second_tier(learnt, pull, endpoint):
     first = pull.add_comment(NULL, line=4)
     endpoint.on(CUE, not_a_bug(), not_a_bug("Still checked."))
-    learnt("triage", "--reply")
+    learnt("triage", "--reply", "--yes")
     pull.add_comment(NULL, reply_to=first)
 
-    learnt("triage", "--reply")
+    learnt("triage", "--reply", "--yes")
 
     friendly, firm = bodies(pull)
     assert "raised and answered before" not in friendly
@@ -115,10 +115,10 @@ def test_a_top_level_comment_is_answered_there_once_even_from_another_machine(le
         "`greet` crashes when `user` is None: a null check is missing.", author="maintainer"
     )
     endpoint.on(CUE, not_a_bug(), not_a_bug())
-    learnt("triage", "--humans", "--reply")
+    learnt("triage", "--humans", "--reply", "--yes")
     shutil.rmtree(home / "store")
 
-    learnt("triage", "--humans", "--reply")
+    learnt("triage", "--humans", "--reply", "--yes")
 
     assert [comment["html_url"] in each["body"] for each in pull.top_level[1:]] == [True]
 
@@ -135,10 +135,13 @@ def test_already_fixed_needs_a_later_commit_at_that_place_and_waits_for_the_push
         CUE, *(answers(verdict="already-fixed", why="It has a default.", commit=each) for each in claimed)
     )
 
-    assert [tags(learnt("triage", "--reply"))[0] for _ in claimed] == [*["unclassified"] * 3, "already-fixed"]
+    assert [tags(learnt("triage", "--reply", "--yes"))[0] for _ in claimed] == [
+        *["unclassified"] * 3,
+        "already-fixed",
+    ]
     assert not bodies(pull)
     pull.head = near
-    learnt("triage", "--reply")
+    learnt("triage", "--reply", "--yes")
 
     assert bodies(pull)[0].startswith(f"**Already fixed** in [`{near[:8]}`]")
 
@@ -148,8 +151,8 @@ def test_a_dismissal_without_real_or_pushed_evidence_is_not_posted(learnt, repo,
     (repo / "app.py").write_text(f"{APP}assert user\n")
     endpoint.on(CUE, not_a_bug(code="assert user is not None"), not_a_bug(code="assert user"))
 
-    assert tags(learnt("triage", "--reply")) == ["unclassified"]
-    assert "not pushed yet" in learnt("triage", "--reply")["comments"][0]["note"]
+    assert tags(learnt("triage", "--reply", "--yes")) == ["unclassified"]
+    assert "not pushed yet" in learnt("triage", "--reply", "--yes")["comments"][0]["note"]
     assert not bodies(pull)
 
 
@@ -199,7 +202,7 @@ def test_a_failed_reply_warns_and_the_others_go_out(learnt, pull, endpoint, gith
     github.fail("POST", f"/{refused['id']}/replies", 403)
     github.fail("POST", "/replies", 429, times=1, retry_after=1)
 
-    done = learnt.run("triage", "--reply")
+    done = learnt.run("triage", "--reply", "--yes")
 
     assert (done.code, len(bodies(pull))) == (0, 1)
     assert f"The reply to {refused['id']} failed" in done.err
@@ -256,7 +259,7 @@ def test_what_a_teammate_has_answered_is_not_answered_again(learnt, pull, endpoi
     pull.add_comment(theirs, author="teammate", reply_to=first)
     endpoint.on(CUE, not_a_bug())
 
-    [comment] = learnt("triage", "--reply")["comments"]
+    [comment] = learnt("triage", "--reply", "--yes")["comments"]
 
     assert (comment["reply"], comment["note"]) == (None, "no reply: another account has posted one")
 
@@ -266,7 +269,7 @@ def test_quoted_code_commands_no_bot(learnt, repo, pull, endpoint):
     pull.add_comment(NULL, line=4)
     endpoint.on(CUE, not_a_bug(code='HELP = """\n/approve'))
 
-    learnt("triage", "--reply")
+    learnt("triage", "--reply", "--yes")
 
     assert "\n/\u200bapprove" in bodies(pull)[0]
 
@@ -328,3 +331,41 @@ def test_a_review_asks_about_a_bots_finding(learnt, sandbox, repo, pull, endpoin
         wait_for(lambda: terminal.press("d") or not learnt("review", "show")["findings"], terminal.screen)
 
     assert learnt("triage", "--fix")["comments"][0]["note"].startswith("set aside earlier")
+
+
+def test_reply_posts_only_verdicts_that_were_shown(learnt, repo, pull, endpoint):
+    pull.add_comment(NULL, line=4)
+    endpoint.on(CUE, not_a_bug(), not_a_bug("Nobody calls it."))
+    learnt("triage", "--dry-run")
+    assert learnt("triage", "--history")["entries"] == []
+    pull.head = commit(repo, {"other.py": "x = 1\n"})
+
+    held = learnt.run("triage", "--reply")
+    assert ("Nobody calls it." in held.out, "had not seen" in held.err, bodies(pull)) == (True, True, [])
+    learnt("triage", "--reply")
+
+    assert bodies(pull)[0].startswith("**Not a bug.** Nobody calls it.")
+
+
+def test_what_a_dry_run_showed_is_posted_and_recorded_without_asking_again(learnt, pull, endpoint):
+    pull.add_comment(NULL, line=4)
+    endpoint.on(CUE, not_a_bug())
+    learnt("triage", "--dry-run")
+
+    learnt("triage", "--reply")
+
+    assert (len(bodies(pull)), len(endpoint.requests(CUE))) == (1, 1)
+    [entry] = learnt("triage", "--history")["entries"]
+    assert (entry["type"], entry["pull_request"]) == ("fp", pull.url)
+
+
+def test_a_dismissal_in_a_review_suppresses_until_it_is_undone(learnt, pull, endpoint):
+    pull.add_comment(NULL, line=4)
+    reviews.script(endpoint)
+    endpoint.on(CUE, valid())
+    [finding] = learnt("review")["findings"]
+
+    learnt("review", "skip", finding["id"], "--false-positive")
+    assert tags(learnt("triage")) == ["suppressed"]
+    learnt("review", "skip", finding["id"], "--undo")
+    assert tags(learnt("triage")) == ["valid"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from learnt.base.errors import LearntError, UsageError
 
+TRUNKS = ("main", "master", "trunk", "develop")
 # Set inside git's own hooks, where they would point every call at the same repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 
@@ -45,12 +46,16 @@ def output(
     return done.stdout
 
 
+def remotes(root: Path) -> list[str]:
+    """`origin` first."""
+    return sorted(ask(root, "remote").split(), key=lambda name: name != "origin")
+
+
 def remote_url(root: Path) -> str:
     """The address of `origin`, else of the first remote."""
     if url := ask(root, "remote", "get-url", "origin"):
         return url
-    names = ask(root, "remote").split()
-    return ask(root, "remote", "get-url", "--", names[0]) if names else ""
+    return next((ask(root, "remote", "get-url", "--", name) for name in remotes(root)), "")
 
 
 def branch(root: Path) -> str:
@@ -79,12 +84,30 @@ def own_path(root: Path, name: str) -> Path:
     return root / ask(root, "rev-parse", "--git-path", name)
 
 
+def branch_tip(root: Path, remote: str, name: str) -> str:
+    """By its full name, since a tag may have the same short one. `remote` is empty for a local branch."""
+    return commit_id(root, f"refs/remotes/{remote}/{name}" if remote else f"refs/heads/{name}")
+
+
+def default_branch_of(root: Path, remote: str) -> str:
+    """As this clone has noted it; empty if it has not."""
+    prefix = f"refs/remotes/{remote}/"
+    noted = ask(root, "symbolic-ref", "--quiet", f"{prefix}HEAD")
+    return noted.removeprefix(prefix) if has_commit(root, noted) else ""
+
+
+def main_branch(root: Path) -> tuple[str, str]:
+    """Its remote and name, without asking the remote. Either may be empty."""
+    remote = next(iter(remotes(root)), "")
+    if remote and (default := default_branch_of(root, remote)):
+        return remote, default
+    places = ((where, name) for where in dict.fromkeys((remote, "")) for name in TRUNKS)
+    return next((place for place in places if branch_tip(root, *place)), ("", ""))
+
+
 def default_base(root: Path) -> str:
     """What work is compared with when the user names nothing."""
-    usual = ("main", "master", "trunk", "develop")
-    names = ("origin/HEAD", *(f"origin/{name}" for name in usual), *usual)
-    found = next((name for name in names if has_commit(root, name)), "HEAD")
-    return ask(root, "rev-parse", "--abbrev-ref", found) if found == "origin/HEAD" else found
+    return "/".join(filter(None, main_branch(root))) or "HEAD"
 
 
 def merge_base(root: Path, base: str) -> str:
@@ -106,6 +129,15 @@ def empty_tree(root: Path) -> str:
 
 def tracked_files(root: Path) -> list[str]:
     return [name for name in ask(root, "ls-files", "-z").split("\0") if name]
+
+
+def changed_names(root: Path, *which: str) -> list[str]:
+    """The files of `git diff WHICH`, a renamed one under both names."""
+    return list(filter(None, ask(root, "diff", "--name-only", "--no-renames", "-z", *which).split("\0")))
+
+
+def unmerged_files(root: Path) -> list[str]:
+    return changed_names(root, "--diff-filter=U")
 
 
 def uncommitted_files(root: Path) -> list[str]:

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from learnt.base.errors import LearntError
 from learnt.base.files import read_text
-from learnt.base.supervision import in_background
+from learnt.base.supervision import in_background, in_shell
 from learnt.safety.excerpt import sanitise
 
 HOST = "127.0.0.1"
@@ -65,6 +65,7 @@ def serving(
     with socket.socket() as probe:
         probe.bind((HOST, 0))
         port = probe.getsockname()[1]
+    line = command.replace("$PORT", "%PORT%") if sys.platform == "win32" else command
     variables = {**environment, "PORT": str(port), "HOST": HOST, "BROWSER": "none"}
     with TemporaryDirectory(prefix="learnt-") as folder, Path(folder, "output").open("ab") as output:
 
@@ -72,7 +73,7 @@ def serving(
             return sanitise(Path(output.name).read_text("utf-8", "replace"), limit)
 
         try:
-            with in_background(["sh", "-c", command], cwd=root, environment=variables, output=output) as app:
+            with in_background(in_shell(line), cwd=root, environment=variables, output=output) as app:
                 if problem := _wait_for(app, port, seconds):
                     raise StartError(f"The app did not start: `{command}` {problem}", said(600))
                 yield f"http://{HOST}:{port}"

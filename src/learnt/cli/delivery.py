@@ -1,6 +1,5 @@
 """Options that the delivery commands share, and the batch that a command pays for."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,6 +8,7 @@ import click
 
 from learnt.base.errors import LearntError
 from learnt.cli.common import progress
+from learnt.cli.options import Number
 from learnt.lessons.memory import Memory
 
 if TYPE_CHECKING:
@@ -25,26 +25,13 @@ parallel_option = click.option(
 )
 
 
-def finite(context: click.Context, parameter: click.Parameter, number: float | None) -> float | None:
-    """A range lets `nan` through, since every comparison with it is false."""
-    if number is not None and not math.isfinite(number):
-        raise click.BadParameter(f"{number} is not a number.")
-    return number
-
-
 def max_cost_option(default: str = "`review.max_cost`") -> Callable[[_Command], _Command]:
     return click.option(
         "--max-cost",
-        type=click.FloatRange(0, min_open=True),
+        type=Number(0, min_open=True),
         metavar="DOLLARS",
-        callback=finite,
         help=f"The most to spend; by default {default}.",
     )
-
-
-def hand_down_json(group: click.Context, as_json: bool) -> None:
-    """So that `--json` may also stand before the subcommand."""
-    group.default_map = {group.invoked_subcommand or "": {"as_json": as_json}}
 
 
 def batch_for(memory: Memory, purpose: str, max_cost: float | None) -> "Batch":

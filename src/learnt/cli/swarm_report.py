@@ -20,7 +20,8 @@ def preview(memory: Memory, plan: Plan, as_json: bool, *, is_local: bool = True)
             agent, reason = routing.route(each, memory.settings.swarm.routes, is_local=is_local)
             planned.append(Stream(name=each.name, branch="", agent=agent, reason=reason))
             lines.append(f"  {render.plain(each.name)}: {agent or 'the main agent'}, since {reason}")
-    swarm = Swarm(id="", branch="", base="", streams=planned)
+    swarm = Swarm(id="", branch="", base="", streams=planned, warnings=waves.left_out(plan))
+    lines += map(render.plain, swarm.warnings)
     respond(as_json, {"swarm": _data(memory.project, plan, swarm) | {"state": "planned"}}, lines)
 
 

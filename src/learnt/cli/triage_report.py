@@ -7,6 +7,7 @@ from learnt.cli import render, review_report
 from learnt.safety.redaction import redact
 from learnt.safety.untrusted import Untrusted
 from learnt.store.triage import Entry
+from learnt.triage.posting import Draft
 from learnt.triage.verdicts import Item
 
 
@@ -71,6 +72,10 @@ def item_lines(item: Item) -> Iterator[str]:
     yield render.dim(f"    {render.plain(' · '.join(filter(None, facts)), 600)}")
     if verdict.why:
         yield f"    {render.plain(verdict.why)}" + (f" (entry {verdict.entry})" if verdict.entry else "")
+
+
+def draft_text(draft: Draft) -> str:
+    return render.harmless(f"\nReply to {draft.item.remark.id}:\n{draft.text}")
 
 
 def entry_line(entry: Entry) -> str:

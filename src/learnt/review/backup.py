@@ -111,8 +111,12 @@ class Backup:
         return git.ask(self._root, "rev-parse", "--verify", "--quiet", "HEAD")
 
 
+def holds_secrets(name: str) -> bool:
+    return PurePosixPath(name).name.startswith(".env")
+
+
 def _is_always_saved(name: str) -> bool:
-    return name.startswith(".learnt/") or PurePosixPath(name).name.startswith(".env")
+    return name.startswith(".learnt/") or holds_secrets(name)
 
 
 def _kind(path: Path) -> str:

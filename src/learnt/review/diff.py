@@ -12,6 +12,7 @@ from msgspec import Struct
 from learnt.base import commits, git, snapshots, worktree
 from learnt.base.errors import UsageError
 from learnt.base.files import encoding_of
+from learnt.review import listing
 
 _SUBMODULE = "160000"
 _BINARY_PROBE = 8000  # as in git
@@ -75,14 +76,14 @@ def read(root: Path, base: str | None = None) -> Diff:
 
 
 def between(root: Path, old: str, new: str) -> tuple[FileChange, ...]:
-    listing, _, patches = git.output(root, *_COMPARE, "-z", "--raw", "--patch", old, new).partition(b"\0\0")
-    return tuple(_changes(root, listing, iter((b"\n" + patches).split(b"\ndiff --git ")[1:])))
+    listed, _, patches = git.output(root, *_COMPARE, "-z", "--raw", "--patch", old, new).partition(b"\0\0")
+    return tuple(_changes(root, listed, iter((b"\n" + patches).split(b"\ndiff --git ")[1:])))
 
 
 def text_at(root: Path, revision: str, path: str) -> str | None:
     if "\0" in path or git.ask(root, "cat-file", "-t", f"{revision}:{path}") != "blob":
         return None
-    return _decoded(git.output(root, "cat-file", "blob", f"{revision}:{path}"))
+    return decoded(git.output(root, "cat-file", "blob", f"{revision}:{path}"))
 
 
 def hunks_of(patch: str) -> tuple[tuple[Line, ...], ...]:
@@ -90,20 +91,24 @@ def hunks_of(patch: str) -> tuple[tuple[Line, ...], ...]:
     return tuple(_hunks(f"\n{patch}"))
 
 
-def _changes(root: Path, listing: bytes, patches: Iterator[bytes]) -> Iterator[FileChange]:
-    fields = iter(listing.split(b"\0") if listing else ())
-    for summary in fields:
-        old_mode, new_mode, old_blob, new_blob, status = summary.decode().removeprefix(":").split()
-        old_path = next(fields).decode(errors="replace")
-        path = next(fields).decode(errors="replace") if status[0] == "R" else old_path
+def _changes(root: Path, listed: bytes, patches: Iterator[bytes]) -> Iterator[FileChange]:
+    for row in listing.rows(listed):
         # A file that became a link, or the reverse, has two patches.
-        parts = [next(patches) for _ in range(1 + (status == "T"))]
-        is_submodule = _SUBMODULE in (old_mode, new_mode)
+        parts = [next(patches) for _ in range(1 + (row.status == "T"))]
         hunks = [hunk for part in parts for hunk in _hunks(part.decode(errors="replace"))]
         is_binary = not hunks and b"\nBinary files " in parts[0]
-        if is_binary and (found := _hunks_of_hidden_text(root, old_blob, new_blob)) is not None:
+        if is_binary and (found := _hunks_of_hidden_text(root, row.old_blob, row.new_blob)) is not None:
             hunks, is_binary = found, False
-        yield FileChange(path, old_path, status[0], old_blob, new_blob, is_submodule, is_binary, tuple(hunks))
+        yield FileChange(
+            row.path.decode(errors="replace"),
+            row.old_path.decode(errors="replace"),
+            row.status,
+            row.old_blob,
+            row.new_blob,
+            is_submodule=_SUBMODULE in (row.old_mode, row.new_mode),
+            is_binary=is_binary,
+            hunks=tuple(hunks),
+        )
 
 
 def _hunks(patch: str) -> Iterator[tuple[Line, ...]]:
@@ -121,7 +126,7 @@ def _hunks_of_hidden_text(root: Path, *blobs: str) -> list[tuple[Line, ...]] | N
     from difflib import unified_diff
 
     old, new = (
-        _decoded(git.output(root, "cat-file", "blob", blob)) if blob.strip("0") else "" for blob in blobs
+        decoded(git.output(root, "cat-file", "blob", blob)) if blob.strip("0") else "" for blob in blobs
     )
     if old is None or new is None:
         return None
@@ -129,7 +134,8 @@ def _hunks_of_hidden_text(root: Path, *blobs: str) -> list[tuple[Line, ...]] | N
     return list(_hunks("\n".join(unified_diff(before, after, lineterm=""))))
 
 
-def _decoded(data: bytes) -> str | None:
+def decoded(data: bytes) -> str | None:
+    """None if it is binary."""
     text = data.decode(encoding_of(data), errors="replace")
     probe = text[:_BINARY_PROBE]
     # A stray NUL in a comment must not hide a source file from its reviewers.

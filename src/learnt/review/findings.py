@@ -137,6 +137,7 @@ def _combined(group: list[Finding]) -> Finding:
         severity="critical" if is_critical else best.severity,
         mechanical=best.mechanical and not is_critical,
         reviewers=reviewers,
+        comments=tuple(sorted({name for each in group for name in each.comments})),
         test_stub=next((each.test_stub for each in voices if each.test_stub), ""),
         prior_lesson=next((each.prior_lesson for each in voices if each.prior_lesson), ""),
     )

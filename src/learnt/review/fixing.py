@@ -1,17 +1,14 @@
 """Has an agent fix findings one by one, and keeps only what the project's tests bear out."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import mkdtemp
 
 from msgspec import Struct
 
 from learnt.agents.headless.batch import Batch, OnProgress
 from learnt.agents.headless.request import Request, RunError
 from learnt.base import snapshots, templates, worktree
-from learnt.base.errors import LearntError
 from learnt.continuity.health import planning
 from learnt.continuity.health.report import Check, Result
 from learnt.continuity.health.running import run_all
@@ -19,6 +16,7 @@ from learnt.lessons.memory import Memory
 from learnt.review import diff, teaching, weakening, wording
 from learnt.review.backup import Backup
 from learnt.review.ledger import Ledger
+from learnt.review.trial import NoBackupError, trial
 from learnt.safety.excerpt import shorten
 from learnt.safety.untrusted import Untrusted
 from learnt.store.reviews import Action, Finding
@@ -34,6 +32,7 @@ class Fixed:
     kept: bool
     reason: str
     files: tuple[str, ...] = ()  # that the agent changed, also if that was taken back
+    changes: tuple[diff.FileChange, ...] = ()
 
 
 class Edit(Struct):
@@ -112,55 +111,39 @@ class _Tests:
 
 
 def _attempt(root: Path, finding: Finding, batch: Batch, tests: _Tests) -> Fixed:
-    folder = Path(mkdtemp(prefix="learnt-fix-"))
+    changes: tuple[diff.FileChange, ...] = ()
     try:
-        backup, before = Backup(root, folder), snapshots.tree(root)
-    except BaseException as error:
-        shutil.rmtree(folder, ignore_errors=True)
-        if isinstance(error, OSError):
-            return Fixed(finding, False, f"not tried: the files could not be backed up ({error})")
-        raise
-    files: list[str] | None = None
-    is_kept = False
-    try:
-        edit = batch.ask(f"fix {finding.id}", _request(root, finding)).answer
-        files = backup.changed()  # now, so that what the user saves during the tests is not taken for the fix
-        objection = _objection(root, backup, before, files, edit) or tests.objection()
-        is_kept = not objection
-    except RunError as error:
-        files, objection = backup.changed(), f"the agent failed: {error}"
-    finally:
-        _settle(backup, folder, [] if is_kept else files)
-    return Fixed(finding, is_kept, objection or "the tests pass", tuple(files))
+        with trial(root) as current:
+            before = snapshots.tree(root)
+            try:
+                edit = batch.ask(f"fix {finding.id}", _request(root, finding)).answer
+            except RunError as error:
+                current.files, objection = current.backup.changed(), f"the agent failed: {error}"
+            else:
+                # Now, so that what the user saves during the tests is not taken for the fix.
+                current.files, changes = (
+                    current.backup.changed(),
+                    diff.between(root, before, snapshots.tree(root)),
+                )
+                objection = _objection(current.backup, current.files, changes, edit) or tests.objection()
+            current.is_kept = not objection
+    except NoBackupError as error:
+        return Fixed(finding, False, f"not tried: {error}")
+    return Fixed(finding, current.is_kept, objection or "the tests pass", tuple(current.files), changes)
 
 
-def _objection(root: Path, backup: Backup, before: str, files: list[str], edit: Edit) -> str:
+def _objection(backup: Backup, files: list[str], changes: Sequence[diff.FileChange], edit: Edit) -> str:
     if backup.has_head_moved():
         return "HEAD moved meanwhile; the files are as they were, but see `git reflog`"
     if any(name.lower().startswith(".learnt/") for name in files):
         return "it touched .learnt/"
-    if not (changes := diff.between(root, before, snapshots.tree(root))):
+    if not changes:
         return "it changed nothing" + (
             f" (the agent: {shorten(edit.summary, _LONGEST_SUMMARY)})" if edit.summary else ""
         )
     if weakened := weakening.find(changes):
         return f"it weakens the checks: {'; '.join(weakened)}"
     return ""
-
-
-def _settle(backup: Backup, folder: Path, unwanted: list[str] | None) -> None:
-    """Take back those files, or all that changed. The copies go only once that is done."""
-    try:
-        backup.restore_index()
-        backup.restore(backup.changed() if unwanted is None else unwanted)
-    except KeyboardInterrupt:
-        _settle(backup, folder, unwanted)
-        raise
-    except OSError as error:
-        raise LearntError(
-            f"A fix could not be taken back: {error}", f"Your files are in {folder}."
-        ) from error
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def described(finding: Finding) -> str:

@@ -16,6 +16,7 @@ from learnt.store.reviews import PlanItem, Verdict
 _PLAN_FILE = re.compile(r"(?:^|/)(?:plans?/[^/]+|(?:[^/]*[-_.])?plan(?:[-_.][^/]*)?)\.md$", re.IGNORECASE)
 _CODE_BLOCK = re.compile(r"^ *(```|~~~).*?^ *\1", re.MULTILINE | re.DOTALL)
 _CHECKBOX = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+\[[ xX]?\]\s+(\S.*)", re.MULTILINE)
+_OPEN_BOX = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+\[ ?\]\s+\S", re.MULTILINE)
 _LIST_ITEM = re.compile(r"^ {0,1}(?:[-*+•]|\d+[.)])\s+(\S.*)", re.MULTILINE)
 _NEEDS_EVIDENCE: tuple[Verdict, ...] = ("done", "changed", "partial")
 _BEST_FIRST: tuple[Verdict, ...] = (*_NEEDS_EVIDENCE, "not-done", "unverifiable")
@@ -38,6 +39,11 @@ def items_of(markdown: str) -> list[str]:
     """Its checkboxes; without any, its outermost list items."""
     prose = _CODE_BLOCK.sub("", markdown)
     return [shorten(item.strip(), _LONGEST) for item in _CHECKBOX.findall(prose) or _LIST_ITEM.findall(prose)]
+
+
+def is_all_ticked(markdown: str) -> bool:
+    prose = _CODE_BLOCK.sub("", markdown)
+    return bool(_CHECKBOX.search(prose)) and not _OPEN_BOX.search(prose)
 
 
 def in_file(path: Path) -> list[str]:

@@ -35,6 +35,7 @@ class Finding(Struct, kw_only=True, frozen=True):
     prior_lesson: str = ""  # the key of a lesson that had warned of it
     rule: str = ""  # what to learn from it, once it is fixed
     pattern: str = ""  # RE2 that matches such a line, for a guard
+    comments: tuple[str, ...] = ()  # the entries of `triage.jsonl` for the bots that said so
     code: str = ""  # digest of the lines around it; a decision holds while they stay as they are
 
 

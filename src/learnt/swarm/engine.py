@@ -48,8 +48,10 @@ def drafted(swarm_id: str, branch: str, base: str, plan: Plan) -> Swarm:
         slug = "-".join(re.findall(r"[^\W_]+", name.lower()))[:30].strip("-")
         return "-".join(filter(None, [f"swarm/{swarm_id}", slug, layout.digest(name, 2)]))
 
-    planned = [Stream(name=each.name, branch=branch_of(each.name)) for each in plan.workstreams]
-    return Swarm(id=swarm_id, branch=branch, base=base, streams=planned)
+    planned = [
+        Stream(name=each.name, branch=branch_of(each.name)) for each in plan.workstreams if not each.is_ticked
+    ]
+    return Swarm(id=swarm_id, branch=branch, base=base, streams=planned, warnings=waves.left_out(plan))
 
 
 class Engine:

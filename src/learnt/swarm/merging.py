@@ -42,7 +42,7 @@ def require_whole(root: Path, start: str, tip: str) -> None:
     """Whoever mends may also abort the merge, or stage and commit its markers."""
     if git.merge_base(root, tip) != tip:
         raise LearntError("The merge of the other workstreams was undone", "Run it again.")
-    contested = set(_changed(root, start, tip)) & set(_changed(root, tip, "HEAD"))
+    contested = set(git.changed_names(root, start, tip)) & set(git.changed_names(root, tip, "HEAD"))
     if marked := sorted(
         name
         for name in contested
@@ -53,11 +53,11 @@ def require_whole(root: Path, start: str, tip: str) -> None:
 
 def _finish(memory: Memory, step: str, mend: Mend) -> None:
     root = memory.project.root
-    if conflicts := [name for name in _unmerged(root) if not _is_blended(root, name)]:
+    if conflicts := [name for name in git.unmerged_files(root) if not _is_blended(root, name)]:
         before = {name: _content(root / name) for name in conflicts}
         mend([f"A merge left conflicts in {', '.join(conflicts)}. Resolve them, keeping both intents."])
         # A binary or deleted file has no markers: untouched, it would silently keep one side.
-        untouched = {name for name in _unmerged(root) if _content(root / name) == before.get(name)}
+        untouched = {name for name in git.unmerged_files(root) if _content(root / name) == before.get(name)}
         if left := [name for name in conflicts if name in untouched or _MARKER.search(_content(root / name))]:
             raise LearntError(
                 f"A conflict in {', '.join(left)} was not resolved", "Resolve it and `git add` it."
@@ -73,14 +73,6 @@ def _is_blended(root: Path, name: str) -> bool:
     if not all(sides) or not now or _MARKER.search(now) or (root / name).is_symlink():
         return False
     return git.ask(root, "hash-object", "--", name) not in sides
-
-
-def _unmerged(root: Path) -> list[str]:
-    return _changed(root, "--diff-filter=U")
-
-
-def _changed(root: Path, *which: str) -> list[str]:
-    return list(filter(None, git.ask(root, "diff", "--name-only", "--no-renames", "-z", *which).split("\0")))
 
 
 def _stored(root: Path, where: str, name: str) -> bytes:

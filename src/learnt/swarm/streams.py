@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from learnt.agents.headless.batch import Batch, OnProgress
 from learnt.base import git
 from learnt.base.errors import LearntError
+from learnt.base.pool import side_by_side
 from learnt.base.settings import Model
 from learnt.lessons.memory import Memory
 from learnt.safety.redaction import redact
@@ -27,7 +27,7 @@ def worktree_of(project: Project, branch: str) -> Path:
 
 
 def opened(project: Project, assignment: Assignment, on_progress: OnProgress) -> tuple[Memory, list[str]]:
-    """The workstream's worktree, set up, and the warnings of that."""
+    """The workstream's worktree, set up, and the set-up's warnings."""
     path = worktree_of(project, assignment.branch)
     worktrees.ensure(project.root, path, assignment.branch, assignment.start)
     memory = policy.under_base_config(path, assignment.base)
@@ -62,19 +62,7 @@ def model_for(memory: Memory, assignment: Assignment) -> Model:
 
 def local_crew(project: Project, at_once: int, on_progress: OnProgress) -> Crew:
     def crew(assignments: Sequence[Assignment], on_delivery: OnDelivery) -> None:
-        interruptions: list[KeyboardInterrupt] = []
-
-        def work(assignment: Assignment) -> None:
-            try:
-                if not interruptions:
-                    on_delivery(assignment, build(project, assignment, on_progress))
-            except KeyboardInterrupt as interruption:  # here it would only kill the thread
-                interruptions.append(interruption)
-
-        with ThreadPool(max(1, min(at_once, len(assignments)))) as pool:
-            pool.map(work, assignments, chunksize=1)
-        if interruptions:
-            raise interruptions[0]
+        side_by_side(lambda each: on_delivery(each, build(project, each, on_progress)), assignments, at_once)
 
     return crew
 

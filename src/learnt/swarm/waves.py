@@ -12,7 +12,7 @@ MOST_WORKSTREAMS = 100
 
 
 def of(plan: Plan) -> list[list[Workstream]]:
-    """Raises for a plan that cannot be carried out."""
+    """Without those that are ticked off. Raises for a plan that cannot be carried out."""
     needs = needs_in(plan)
     try:
         TopologicalSorter(needs).prepare()
@@ -22,13 +22,13 @@ def of(plan: Plan) -> list[list[Workstream]]:
         ) from None
     waves: list[list[Workstream]] = []
     placed: dict[str, int] = {}
-    while waiting := [each for each in plan.workstreams if each.name not in placed]:
+    while waiting := [each for each in plan.workstreams if each.name in needs.keys() - placed]:
         stream = next(each for each in waiting if needs[each.name] <= placed.keys())
         earliest = max((placed[name] + 1 for name in needs[stream.name]), default=0)
         number = next(
             n
             for n in count(earliest)
-            if n >= len(waves) or not any(shared(stream, each) for each in waves[n])
+            if n >= len(waves) or not any(_shared(stream, each) for each in waves[n])
         )
         waves += [[]] * (number == len(waves))
         waves[number].append(stream)
@@ -53,10 +53,24 @@ def needs_in(plan: Plan) -> dict[str, set[str]]:
             raise LearntError(
                 f"{stream.name!r} comes after {unknown[0]!r}, which is no workstream", "Correct the name."
             )
-    return {stream.name: {names[name.casefold()] for name in stream.after} for stream in plan.workstreams}
+    done = {stream.name for stream in plan.workstreams if stream.is_ticked}
+    if len(done) == len(names):
+        raise LearntError("Every item of the plan is ticked", "Write what is still to do as `- [ ] ITEM`.")
+    return {
+        stream.name: {names[name.casefold()] for name in stream.after} - done
+        for stream in plan.workstreams
+        if stream.name not in done
+    }
 
 
-def shared(one: Workstream, other: Workstream) -> str:
+def left_out(plan: Plan) -> list[str]:
+    """As warnings."""
+    return [
+        f"{each.name} is left out, since it is ticked off." for each in plan.workstreams if each.is_ticked
+    ]
+
+
+def _shared(one: Workstream, other: Workstream) -> str:
     """A file, folder or pattern that both may change; empty if there is none."""
     return next((mine for mine in one.files for theirs in other.files if _overlap(mine, theirs)), "")
 

@@ -28,7 +28,7 @@ class Records:
 
     def of(self, remark: Remark) -> Entry | None:
         """A comment that was edited to claim something else starts afresh."""
-        entry = self.history.by_id.get(self._id(remark))
+        entry = self.history.by_id.get(self.id_of(remark))
         return entry if entry and not entry.removed and repeats(entry.claim, _claim(remark)) else None
 
     def suppression(self, remark: Remark) -> Verdict | None:
@@ -46,7 +46,7 @@ class Records:
     def keep(self, item: Item, **fields: Any) -> None:
         remark, verdict = item.remark, item.verdict
         entry = self.of(remark) or Entry(
-            id=self._id(remark),
+            id=self.id_of(remark),
             ts=now(),
             repository=self._pull.repository,
             type="valid",
@@ -85,7 +85,7 @@ class Records:
                     files=tuple(dict.fromkeys(each.pattern for each in kin if each.pattern)),
                 )
 
-    def _id(self, remark: Remark) -> str:
+    def id_of(self, remark: Remark) -> str:
         return layout.digest(f"{self._pull.host} {self._pull.repository.casefold()} {remark.id}", 5)
 
 

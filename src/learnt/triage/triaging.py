@@ -1,26 +1,23 @@
 """One pull request's triage: fetch, suppress and classify; then fix, dismiss or reply as the user chooses."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from learnt.agents.headless import backends
 from learnt.agents.headless.batch import Batch, OnProgress
 from learnt.agents.headless.request import RunError
-from learnt.base import git, snapshots
+from learnt.base import git
 from learnt.base.errors import LearntError
-from learnt.base.files import write_atomically
 from learnt.forge.github import GitHub
 from learnt.lessons.memory import Memory
 from learnt.review import diff as diffs
 from learnt.review import fixing
 from learnt.review.ledger import Ledger
-from learnt.store import layout, lines
 from learnt.store.reviews import Finding
 from learnt.triage import classifying, evidence, gathering, markers, parallel_fixes
 from learnt.triage.gathering import Remark
+from learnt.triage.notebook import Notebook
 from learnt.triage.parallel_fixes import Outcome
 from learnt.triage.remembering import Records
 from learnt.triage.verdicts import RESULTS, Item, Tag, Verdict
@@ -51,23 +48,26 @@ class Triage:
             ),
         )
         self.records = Records(memory, self.pull)
+        self.notebook = Notebook(memory.project, self.pull, self.diff)
         self.items: list[Item] = []
 
     def classify(self, *, fresh: bool = False, keep: bool = True) -> None:
-        remembered = {} if fresh else self._remembered()
         shown = [each for each in self.remarks if each.is_open or self._is_owed_a_reply(each)]
-        settled = {each.id: self._settled(each, remembered.get(_wording(each))) for each in shown}
+        settled = {
+            each.id: self._settled(each, None if fresh else self.notebook.verdict_on(each)) for each in shown
+        }
         waiting = [each for each in shown if settled[each.id] is None]
         judged = dict(zip((each.id for each in waiting), self._judged(waiting), strict=True))
         self.items = [Item(each, settled[each.id] or judged[each.id], self._reply_to(each)) for each in shown]
-        if not keep:
-            return
-        new = [item for item in self.items if item.remark.id in judged and item.verdict.tag in RESULTS]
-        for item in new:
-            self.records.keep(item)
-        self.records.propose_lessons(new)
-        if new:
-            self._remember(remembered | {_wording(item.remark): item.verdict for item in new})
+        for item in self.items:
+            if item.remark.id in judged and item.verdict.tag in RESULTS:
+                self.notebook.note(item)
+        if keep:
+            new = self.notebook.take_unrecorded(self.items)
+            for item in new:
+                self.records.keep(item)
+            self.records.propose_lessons(new)
+        self.notebook.save()
 
     def item(self, name: str) -> Item:
         for item in self.items:
@@ -92,9 +92,8 @@ class Triage:
                 self.records.keep(item, fix=tuple(evidence.fingerprints(changes)))
 
     def _fix_in_place(self, finding: Finding, on_progress: OnProgress) -> Outcome:
-        root, before = self.diff.root, snapshots.tree(self.diff.root)
-        [result] = fixing.fix(self.memory, root, [finding], self._batch, on_progress)
-        return ("", diffs.between(root, before, snapshots.tree(root))) if result.kept else (result.reason, ())
+        [result] = fixing.fix(self.memory, self.diff.root, [finding], self._batch, on_progress)
+        return ("", result.changes) if result.kept else (result.reason, ())
 
     def defer(self, item: Item) -> None:
         if not item.verdict.finding:
@@ -157,26 +156,3 @@ class Triage:
         except RunError as error:
             return str(error)
         return ""
-
-    def _remembered(self) -> dict[str, Verdict]:
-        """So that `--reply` posts what the user has just read, and nothing is paid for twice."""
-        try:
-            state, verdicts = msgspec.json.decode(
-                self._cache.read_bytes(), type=tuple[str, dict[str, Verdict]]
-            )
-        except (FileNotFoundError, msgspec.DecodeError):
-            return {}
-        return verdicts if state == self.diff.head + self.diff.tree else {}
-
-    def _remember(self, verdicts: dict[str, Verdict]) -> None:
-        lines.make_folder(self._cache.parent)
-        write_atomically(self._cache, msgspec.json.encode((self.diff.head + self.diff.tree, verdicts)))
-
-    @property
-    def _cache(self) -> Path:
-        return self.memory.project.folder / layout.VERDICTS / f"{layout.digest(self.pull.url)}.json"
-
-
-def _wording(remark: Remark) -> str:
-    """Bots edit their comments, and a verdict holds only for the words that were judged."""
-    return f"{remark.id} {layout.digest(remark.point.claim.enveloped())}"

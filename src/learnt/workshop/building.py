@@ -55,6 +55,7 @@ def request_for(memory: Memory, task: Task) -> Request[Built]:
         "build.md.jinja",
         plan=task.plan,
         stream=task.stream,
+        has_ticks="[x]" in task.plan.text.lower(),
         commands=commands,
         lessons=consulting.for_work(
             memory, topic, [name for each in streams for name in each.files], _MOST_LESSONS

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from learnt.review.plans import items_of
+from learnt.review.plans import is_all_ticked, items_of
 
 _HEADING = re.compile(r"^(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$|^ *(```|~~~)", re.MULTILINE)
 _WORKSTREAM = re.compile(r"workstream\b[\s\d.]*[:：–—-]?\s*(.*)", re.IGNORECASE)
@@ -37,6 +37,7 @@ class Workstream:
     files: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     kind: str = ""
+    is_ticked: bool = False  # every item
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,8 @@ def parse(text: str) -> Plan:
     )
     # Beside workstreams, a plain list is only prose.
     if (loose := tuple(items_of(rest))) and (not streams or re.search(r"\[[ xX]?\] ", rest)):
-        streams.append(
-            Workstream("the rest" if streams else "all", loose, after=tuple(each.name for each in streams))
-        )
+        name, after = "the rest" if streams else "all", tuple(each.name for each in streams)
+        streams.append(Workstream(name, loose, after=after, is_ticked=is_all_ticked(rest)))
 
     def section(name: str) -> str:
         return "\n".join(body for _, heading, body in sections if heading.lower().startswith(name))
@@ -114,6 +114,7 @@ def _workstream(name: str, body: str) -> Workstream:
         files=fields.get("files", ()),
         after=fields.get("after", ()) + fields.get("depends on", ()),
         kind=" ".join(fields.get("kind", ())).lower(),
+        is_ticked=is_all_ticked(body),
     )
 
 

@@ -20,17 +20,10 @@ _UNATTENDED = {
 }
 
 
-def names(root: Path) -> list[str]:
-    """`origin` first."""
-    return sorted(git.ask(root, "remote").split(), key=lambda name: name != "origin")
-
-
 def default_branch(root: Path, remote: str) -> str:
     """Empty if the remote has none, or cannot be asked."""
-    prefix = f"refs/remotes/{remote}/"
-    known = git.ask(root, "symbolic-ref", "--quiet", f"{prefix}HEAD")
-    if git.has_commit(root, known):
-        return known.removeprefix(prefix)
+    if noted := git.default_branch_of(root, remote):
+        return noted
     lines = run(root, "ls-remote", "--symref", "--", remote, "HEAD").stdout.splitlines()
     return next(
         (line.split()[1].removeprefix("refs/heads/") for line in lines if line.startswith("ref:")), ""
@@ -49,7 +42,7 @@ def fetch(root: Path, remote: str, branch: str) -> None:
 
 def for_pushing(root: Path, branch: str) -> str:
     """Where `git push` would send the branch; empty without a remote."""
-    known = names(root)
+    known = git.remotes(root)
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     chosen = (git.ask(root, "config", key) for key in keys)
     return next((name for name in (*chosen, *known) if name in known), "")

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from multiprocessing.pool import ThreadPool
 from typing import Any, Generic
 
 from learnt.agents.headless import runner
 from learnt.agents.headless.request import Answer, Cost, Reply, Request, RunError
 from learnt.base.clock import now
+from learnt.base.pool import side_by_side
 from learnt.base.settings import Model
 from learnt.store import usage
 from learnt.store.projects import Project
@@ -56,7 +56,6 @@ class Batch:
         self._on_progress = on_progress
         self._reserved = 0.0
         self._lock = threading.Lock()
-        self._is_interrupted = False
 
     @property
     def dollars(self) -> float | None:
@@ -69,8 +68,9 @@ class Batch:
         with self._lock:
             allowance = self._reserve(job, sharers=1)
         done = self._answer(job, allowance)
-        if done.reply is None:
-            raise done.error or KeyboardInterrupt
+        if done.error:
+            raise done.error
+        assert done.reply
         return done.reply
 
     def ask_all(self, jobs: Sequence[Job[Any]], *, spare: int = 0) -> list[Done[Any]]:
@@ -82,12 +82,7 @@ class Batch:
                 allowance = self._reserve(job, min(next(sharers), self.model.parallel + spare))
             return self._answer(job, allowance)
 
-        # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
-        with ThreadPool(max(1, min(len(jobs), self.model.parallel))) as pool:
-            answers = pool.map(run_one, jobs, chunksize=1)
-        if self._is_interrupted:
-            raise KeyboardInterrupt
-        return answers
+        return side_by_side(run_one, jobs, self.model.parallel)
 
     def _reserve(self, job: Job[Any], sharers: int) -> float | None:
         """Questions that run side by side cannot see each other's cost, so each gets its share beforehand."""
@@ -99,8 +94,6 @@ class Batch:
         return allowance
 
     def _answer(self, job: Job[Answer], allowance: float | None) -> Done[Answer]:
-        if self._is_interrupted:
-            return Done(job, None, None, Cost(), 0)
         self._on_progress(f"{job.name}: started")
         started = time.monotonic()
         try:
@@ -108,9 +101,6 @@ class Batch:
             done = Done(job, reply, None, reply.cost, time.monotonic() - started)
         except RunError as error:
             done = Done(job, None, error, error.cost, time.monotonic() - started)
-        except KeyboardInterrupt:
-            self._is_interrupted = True
-            return Done(job, None, None, Cost(), 0)
         self._meter(done, allowance)
         self._on_progress(f"{job.name}: {'failed' if done.error else 'done'} in {done.seconds:.0f} s")
         return done

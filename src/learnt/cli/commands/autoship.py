@@ -4,7 +4,8 @@ from learnt.app import authority
 from learnt.base.errors import LearntError, UsageError
 from learnt.cli import autoship_report, render
 from learnt.cli.common import dry_run_option, here, json_option, progress, respond
-from learnt.cli.delivery import hand_down_json, max_cost_option
+from learnt.cli.delivery import max_cost_option
+from learnt.cli.options import Family
 from learnt.shipping.autoship import controls, runs
 from learnt.store.projects import Project
 from learnt.store.runs import Run
@@ -13,12 +14,11 @@ _id_argument = click.argument("name", metavar="[ID]", default="")
 _max_cost_option = max_cost_option("the run's own, else `autoship.max_cost`")
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @json_option
 @click.pass_context
 def autoship(context: click.Context, as_json: bool) -> None:
     """It works in a worktree of its own, asks for one approval, and never merges or force-pushes."""
-    hand_down_json(context, as_json)
     if not context.invoked_subcommand:
         context.invoke(status, as_json=as_json)
 

@@ -7,7 +7,7 @@ from learnt.base import commits
 from learnt.base.clock import now
 from learnt.base.errors import UsageError
 from learnt.cli.common import here, json_option, respond, warn
-from learnt.cli.delivery import hand_down_json
+from learnt.cli.options import Family
 from learnt.cli.render import bold, counted, day, dim, plain
 from learnt.review import diff
 from learnt.review.ceremony.deciding import Ceremony, decide
@@ -37,13 +37,12 @@ def ceremony(base: str | None, as_json: bool) -> None:
     respond(as_json, decided, _ceremony_lines(decided, plain(change.base_name)))
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @json_option
 @click.pass_context
 def trust(context: click.Context, as_json: bool) -> None:
     """Show the lightest review that each class of change may get, and what it takes to earn the next."""
     if context.invoked_subcommand:
-        hand_down_json(context, as_json)
         return
     from learnt.review.trust import health, reading, state
 

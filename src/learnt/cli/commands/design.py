@@ -8,7 +8,8 @@ import click
 from learnt.base.errors import LearntError, UsageError
 from learnt.cli import render
 from learnt.cli.common import dry_run_option, here, json_option, progress, respond, warn
-from learnt.cli.delivery import finite, hand_down_json, max_cost_option
+from learnt.cli.delivery import max_cost_option
+from learnt.cli.options import Family, Number
 
 if TYPE_CHECKING:
     from learnt.shipping.design.comparing import Region
@@ -24,14 +25,13 @@ _SHORTFALLS = {
 _file = click.Path(path_type=Path)
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @json_option
 @click.pass_context
 def design(context: click.Context, as_json: bool) -> None:
     """Needs the `learnt[design]` extra."""
     if not context.invoked_subcommand:
         raise click.UsageError("Say `diff` or `sync`.", context)
-    hand_down_json(context, as_json)
 
 
 @design.command()
@@ -64,9 +64,8 @@ def diff(expected: Path, actual: Path, overlay: Path | None, dry_run: bool, as_j
 @click.option("--path", default="/", show_default=True, help="The page of the app.")
 @click.option(
     "--threshold",
-    type=click.FloatRange(0, 1),
+    type=Number(0, 1),
     default=0.0005,
-    callback=finite,
     show_default=True,
     help="A mismatch that will do.",
 )

@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from learnt.agents.headless.batch import Batch
 from learnt.app import authority
@@ -11,14 +10,16 @@ from learnt.base import worktree
 from learnt.base.errors import LearntError, UsageError
 from learnt.cli import render, review_report
 from learnt.cli.common import has_terminal, here, json_option, key_among, progress, respond, warn
-from learnt.cli.delivery import batch_for, hand_down_json, items_to_audit, max_cost_option, plan_file
+from learnt.cli.delivery import batch_for, items_to_audit, max_cost_option, plan_file
+from learnt.cli.options import Family
 from learnt.lessons.memory import Memory
 from learnt.review import fixing, markdown, reviewing, sarif
 from learnt.review.ledger import Ledger
 from learnt.review.outcome import SHOWN_FROM, Outcome
 from learnt.safety.redaction import redact
+from learnt.store.projects import Project
 from learnt.store.reviews import LEVELS, Action, Finding
-from learnt.triage.step import bots_pass
+from learnt.triage import step as bots
 
 _KEYS = "[f]ix  [s]kip  [d]efer  [n]ot a bug  [l]eave open"
 _CHOICES: dict[str, Action] = {"s": "skipped", "d": "deferred", "n": "false-positive"}
@@ -32,7 +33,7 @@ _format_option = click.option(
 )
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @click.option("--base", metavar="REF", help="What to compare with; by default the main branch.")
 @click.option("--level", "at_least", type=click.Choice(LEVELS), default="fast", help="At least this level.")
 @click.option("--specialist", "forced", multiple=True, metavar="NAME", help="Run it too; may be repeated.")
@@ -59,26 +60,22 @@ def review(
     **options: Any,
 ) -> None:
     """Committed or not, against the merge base. It uses your own agent, read-only, and so costs money."""
-    if name := context.invoked_subcommand:
-        own = context.params.keys() - {"as_json"}
-        if any(context.get_parameter_source(each) is ParameterSource.COMMANDLINE for each in own):
-            raise UsageError(f"Options before `{name}` do not apply to it", f"Put its own after `{name}`.")
-        hand_down_json(context, as_json)
+    if context.invoked_subcommand:
         return
     if dry_run and not fix:
         raise UsageError("--dry-run goes with --fix", "To see what a review would do, run `learnt ceremony`.")
     items = items_to_audit(plan)
-    memory, form = here(), "json" if as_json else form
+    memory, form = here(), _form(form, as_json)
     warn(memory.config.warnings)
     batch = batch_for(memory, "review", max_cost)
     outcome = reviewing.review(
-        memory, batch, reviewing.Options(plan=items, guest=None if no_triage else bots_pass, **options)
+        memory, batch, reviewing.Options(plan=items, guest=None if no_triage else bots.bots_pass, **options)
     )
     fixes = []
     if fix:
         chosen = [each for each in outcome.findings if each.mechanical and each.confidence >= SHOWN_FROM]
-        if form == "text" and has_terminal() and not dry_run:
-            chosen += ask_about(memory, [each for each in outcome.findings if each not in chosen])
+        if form == "text" and has_terminal() and not dry_run and not authority.agent_shell():
+            chosen += _ask_about(memory, [each for each in outcome.findings if each not in chosen])
         fixes = _fixed(memory, chosen, batch, dry_run)
         outcome = reviewing.outcome_of(
             outcome.review, Ledger(memory.project), outcome.reasons, outcome.warnings
@@ -93,12 +90,12 @@ def review(
 @json_option
 def show(form: str, as_json: bool) -> None:
     """Show this branch's last review again."""
-    project = here().project
+    project, form = here().project, _form(form, as_json)
     ledger = Ledger(project)
     if (last := ledger.latest(worktree.line_of_work(str(project.root)))) is None:
         raise LearntError("This branch has not been reviewed", "Run `learnt review`.")
     when = f"Reviewed {render.minute(last.ts)}; files may have changed since."
-    _present(reviewing.outcome_of(last, ledger, warnings=[when]), "json" if as_json else form, [], 0)
+    _present(reviewing.outcome_of(last, ledger, warnings=[when]), form, [], 0)
 
 
 @review.command("fix")
@@ -130,30 +127,42 @@ def skip(ids: tuple[str, ...], action: Action | None, reason: str, as_json: bool
     if action != "reopened":
         authority.require_user_naming("skip", ids)
     project = here().project
-    ledger = Ledger(project)
-    chosen = list(map(ledger.find, ids))
-    ledger.decide(chosen, action or "skipped", worktree.line_of_work(str(project.root)), redact(reason))
+    chosen = list(map(Ledger(project).find, ids))
+    _decide(project, chosen, action or "skipped", redact(reason))
     lines = [f"{action or 'skipped'}: {each.id} {render.plain(each.summary)}" for each in chosen]
     respond(as_json, {"findings": list(map(review_report.finding_data, chosen))}, lines)
 
 
-def ask_about(memory: Memory, findings: Sequence[Finding]) -> list[Finding]:
+def _ask_about(memory: Memory, findings: Sequence[Finding]) -> list[Finding]:
     """Returns those to fix. Any other decision is recorded at once."""
-    to_fix, branch = [], worktree.line_of_work(str(memory.project.root))
+    to_fix = []
     for finding in findings:
         click.echo("\n".join(["", *review_report.finding_lines(finding), render.dim(_KEYS)]))
         key = key_among(("f", "l", *_CHOICES))
         if key == "f":
             to_fix.append(finding)
         elif key in _CHOICES:
-            Ledger(memory.project).decide([finding], _CHOICES[key], branch)
+            _decide(memory.project, [finding], _CHOICES[key])
     return to_fix
+
+
+def _decide(project: Project, findings: Sequence[Finding], action: Action, reason: str = "") -> None:
+    Ledger(project).decide(findings, action, worktree.line_of_work(str(project.root)), reason)
+    bots.follow_decision(project, findings, action)
 
 
 def _fixed(memory: Memory, chosen: Sequence[Finding], batch: Batch, dry_run: bool) -> list[fixing.Fixed]:
     if dry_run:
         return [fixing.Fixed(finding=each, kept=False, reason="it would be tried") for each in chosen]
-    return fixing.fix(memory, memory.project.root, chosen, batch, progress)
+    fixes = fixing.fix(memory, memory.project.root, chosen, batch, progress)
+    bots.follow_fixes(memory.project, fixes)
+    return fixes
+
+
+def _form(form: str, as_json: bool) -> str:
+    if as_json and form not in ("text", "json"):
+        raise UsageError(f"--json contradicts --format {form}", "Give one of them.")
+    return "json" if as_json else form
 
 
 def _present(outcome: Outcome, form: str, fixes: Sequence[fixing.Fixed], dollars: float | None) -> None:

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from learnt.app import authority
 from learnt.cli import render
 from learnt.cli.common import dry_run_option, has_terminal, here, json_option, key_among, progress, respond
-from learnt.cli.delivery import hand_down_json, max_cost_option, parallel_option
+from learnt.cli.delivery import max_cost_option, parallel_option
+from learnt.cli.options import Family
 from learnt.store.projects import Project
 from learnt.store.todos import Status
 from learnt.workshop.todos import backlog
@@ -18,13 +19,12 @@ _USERS_WORD = {"approved": "accept", "dropped": "reject"}
 _ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @click.option("--all", "everything", is_flag=True, help="The deferred, dropped and done ones too.")
 @json_option
 @click.pass_context
 def todo(context: click.Context, everything: bool, as_json: bool) -> None:
     """Without a subcommand, the open and approved ones are listed. Your file is never rewritten."""
-    hand_down_json(context, as_json)
     if context.invoked_subcommand is None:
         todos = backlog.listed(here().project)
         _show(as_json, [each for each in todos if everything or each.status in ("open", "approved")])

@@ -1,9 +1,10 @@
-"""What a diff changes. Git names the files; lines are compared here, so no diff setting can hide one."""
+"""The lines that a change adds, for guards.
 
-import codecs
+Unlike a review's diff, it runs before each commit: it writes no object, and reads only the files asked for.
+"""
+
 import os
 import shutil
-import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,14 +14,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from learnt.base import commits, git
-from learnt.base.errors import LearntError, UsageError
+from learnt.base.errors import UsageError
+from learnt.review import diff, listing
 
 Line = tuple[int, str]
 
 _LIST_CHANGES = ("diff", "--raw", "-z", "--no-abbrev", "--find-renames", "--ignore-submodules=dirty")
 _SETTINGS = ("-c", "diff.autoRefreshIndex=true", "-c", "core.splitIndex=false", "--literal-pathspecs")
 _REGULAR_FILE = "100"  # how its mode starts, unlike that of a link or a submodule
-_BINARY_PROBE = 8000  # as in git
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ def in_work_tree(root: Path, base: str | None = None) -> list[Change]:
     start = head if base is None else git.merge_base(root, base)
     with TemporaryDirectory(prefix="learnt-") as scratch:
         environment = _index_with_untracked(root, Path(scratch))
-        listing = _git(root, *_LIST_CHANGES, start, "--", environment=environment)
-    return list(_changes(root, listing, on_disk=True))
+        listed = _git(root, *_LIST_CHANGES, start, "--", environment=environment)
+    return list(_changes(root, listed, on_disk=True))
 
 
 def _head(root: Path) -> str:
@@ -68,17 +69,15 @@ def _index_with_untracked(root: Path, scratch: Path) -> dict[str, str]:
     return environment
 
 
-def _changes(root: Path, listing: bytes, *, on_disk: bool) -> Iterator[Change]:
-    fields = map(os.fsdecode, listing.split(b"\0")[:-1])
-    for summary in fields:
-        old_mode, new_mode, old_id, new_id, status = summary.removeprefix(":").split()
-        old_path = next(fields)
-        path = next(fields) if status.startswith("R") else old_path
-        old = partial(_git, root, "cat-file", "blob", old_id) if old_mode.startswith(_REGULAR_FILE) else bytes
+def _changes(root: Path, listed: bytes, *, on_disk: bool) -> Iterator[Change]:
+    stored = partial(_git, root, "cat-file", "blob")
+    for row in listing.rows(listed):
+        path = os.fsdecode(row.path)
+        old = partial(stored, row.old_blob) if row.old_mode.startswith(_REGULAR_FILE) else bytes
         is_stored = not (on_disk and os.path.lexists(root / path))  # a sparse checkout leaves files out
-        new = partial(_git, root, "cat-file", "blob", new_id) if is_stored else (root / path).read_bytes
-        added = partial(_added_lines, old, new) if new_mode.startswith(_REGULAR_FILE) else list
-        yield Change(path, old_path, added)
+        new = partial(stored, row.new_blob) if is_stored else (root / path).read_bytes
+        added = partial(_added_lines, old, new) if row.new_mode.startswith(_REGULAR_FILE) else list
+        yield Change(path, os.fsdecode(row.old_path), added)
 
 
 def _added_lines(read_old: Callable[[], bytes], read_new: Callable[[], bytes]) -> list[Line]:
@@ -98,22 +97,9 @@ def _added_lines(read_old: Callable[[], bytes], read_new: Callable[[], bytes]) -
 
 
 def _lines(data: bytes) -> list[str]:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-    if not text or "\0" in text[:_BINARY_PROBE]:
-        return []
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    text = diff.decoded(data)
+    return text.replace("\r", "\n").removesuffix("\n").split("\n") if text else []
 
 
 def _git(root: Path, *arguments: str, environment: dict[str, str] | None = None, given: bytes = b"") -> bytes:
-    """Bytes, unlike `git.run`: neither a file's name nor its content need be UTF-8."""
-    done = subprocess.run(
-        ["git", "-C", str(root), *_SETTINGS, *arguments],
-        input=given,
-        capture_output=True,
-        env={**os.environ, **(environment or {})},
-    )
-    if done.returncode != 0:
-        reason = done.stderr.decode(errors="replace").strip()
-        raise LearntError(f"`git {arguments[0]}` failed: {reason}", "See whether `git status` works here.")
-    return done.stdout
+    return git.output(root, *_SETTINGS, *arguments, given=given, variables=environment)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from learnt.base import git
+from learnt.review import listing
 from learnt.review.trust.history import Change
 from learnt.store.reviews import Review
 
@@ -17,25 +18,26 @@ _SHOW = ("-c", "protocol.allow=never", "diff-tree", "--stdin", "-r", "--root", "
 @dataclass(frozen=True)
 class Landed:
     id: str
-    committed: datetime
+    authored: datetime
+    committed: datetime  # a rebase moves only this one
     files: dict[str, str]  # as in a review
 
 
 def read(root: Path, commit_ids: Iterable[str]) -> dict[str, Landed]:
     """A merge shows all that it brought in."""
     given = "".join(f"{each}\n" for each in commit_ids).encode()
-    options = ("-M", "--diff-merges=first-parent", "--format=%H %ct")
-    pieces = iter(git.output(root, *_SHOW, *options, given=given).decode(errors="replace").split("\0"))
+    options = ("-M", "--diff-merges=first-parent", "--format=%H %at %ct")
+    pieces = iter(git.output(root, *_SHOW, *options, given=given).split(b"\0"))
     found: dict[str, Landed] = {}
     files: dict[str, str] = {}
     for piece in pieces:
-        match piece.split():
-            case [_, _, old, new, status]:
-                path = next(pieces)
-                files[next(pieces) if status[0] == "R" else path] = f"{old}..{new}"
-            case [commit_id, seconds]:
-                files = {}
-                found[commit_id] = Landed(commit_id, datetime.fromtimestamp(int(seconds), UTC), files)
+        if piece.lstrip().startswith(b":"):
+            row = listing.row(piece, pieces)
+            files[row.path.decode(errors="replace")] = f"{row.old_blob}..{row.new_blob}"
+        elif len(words := piece.decode().split()) > 1:  # a damaged date is printed as nothing
+            files = {}
+            authored, committed = (datetime.fromtimestamp(int(each), UTC) for each in (words[1], words[-1]))
+            found[words[0]] = Landed(words[0], authored, committed, files)
     return found
 
 
@@ -73,6 +75,8 @@ def _could_hold(review: Review, commit: Landed) -> bool:
         ends = zip(blobs.split(".."), review.files[path].split(".."), strict=False)
         if any(ours == theirs for ours, theirs in ends):  # the first or the last of several commits
             return True
+    if commit.authored <= review.ts < commit.committed:  # it was there for the review, and rebased since
+        return True
     # Squashed onto a base that had changed the same files.
     is_soon_after = timedelta() <= commit.committed - review.ts.replace(microsecond=0) <= _LANDING
     return is_soon_after and commit.files.keys() == review.files.keys()

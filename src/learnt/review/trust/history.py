@@ -4,10 +4,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from learnt.base.git import TRUNKS
 from learnt.store.health import HealthRecord
 from learnt.store.reviews import ChangeClass, Review
-
-_TRUNKS = ("main", "master", "trunk", "develop")
 
 
 @dataclass(frozen=True)
@@ -73,5 +72,5 @@ def _marks(review: Review) -> Iterator[Hashable]:
     yield "blobs", frozenset(review.files.values())
     for path, blobs in review.files.items():
         yield "edit", path, blobs
-        if review.branch not in _TRUNKS:  # a rebase gives a branch another base and other blobs
+        if review.branch not in TRUNKS:  # a rebase gives a branch another base and other blobs
             yield "file", review.branch, path

@@ -19,8 +19,10 @@ from learnt.base.files import write_atomically
 from learnt.browser.serving import StartError
 from learnt.continuity.timeline import Timeline
 from learnt.lessons.memory import Memory
+from learnt.review.backup import holds_secrets
+from learnt.review.trial import trial
 from learnt.safety.excerpt import shorten
-from learnt.shipping.design import attempting, briefing, comparing, figma_api, pictures, shooting, sources
+from learnt.shipping.design import briefing, comparing, figma_api, pictures, shooting, sources
 from learnt.shipping.design.report import Report, Round, Status
 from learnt.store import projects
 
@@ -105,12 +107,13 @@ class _Loop:
         current = Round(len(self._report.rounds) + 1)
         discarded = self._folder / f"round-{current.number}-taken-back"
         try:
-            with attempting.attempt(self._root, current, discarded) as backup:
+            with trial(self._root, discarded) as edit:
                 self._edit(current)
-                current.files = backup.changed()
-                if backup.has_head_moved():
+                current.files = edit.backup.changed()
+                if edit.backup.has_head_moved():
                     raise LearntError("HEAD moved during a round, which was taken back", "See `git reflog`.")
                 current.reason = self._judge(current)
+                edit.is_kept = current.kept
         finally:
             self._report.rounds.append(current)
         if not current.kept:
@@ -142,7 +145,7 @@ class _Loop:
         """Keeps the round, or says why not."""
         if not current.files:
             return "it changed nothing"
-        if forbidden := next(filter(attempting.is_off_limits, current.files), ""):
+        if forbidden := next(filter(_is_off_limits, current.files), ""):
             return f"it touched {forbidden}"
         try:
             shot, comparison = self._measure(current.number)
@@ -167,6 +170,10 @@ class _Loop:
 
     def _picture(self, number: int, name: str) -> Path:
         return self._folder / f"round-{number}-{name}.png"
+
+
+def _is_off_limits(name: str) -> bool:
+    return name.lower().startswith(".learnt/") or holds_secrets(name)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
-from learnt.base.supervision import supervise
+from learnt.base.supervision import in_shell, supervise
 from learnt.browser.launching import NoBrowserError, launched
 from learnt.browser.playing import play
 from learnt.browser.serving import NothingToServeError, StartError, serving
@@ -99,7 +99,7 @@ class Bench:
 
         try:
             code = supervise(
-                ["sh", "-c", check.command],
+                in_shell(check.command),
                 cwd=self._root,
                 environment=self._environment | {"TMPDIR": self._scratch},
                 stdin=b"",

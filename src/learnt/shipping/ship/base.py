@@ -22,19 +22,15 @@ class Base:
 def find(root: Path, name: str | None = None) -> Base:
     if not worktree.is_root(str(root)):
         raise UsageError(f"{root} is not a git repository", "Run this inside one.")
-    known = remotes.names(root)
+    known = git.remotes(root)
     remote = known[0] if known else ""
     if name:
         return _named(root, name, known)
     if remote and (default := remotes.default_branch(root, remote)):
         return Base(remote, default)
-    for where in (remote, ""):
-        for usual in ("main", "master"):
-            if _tip(root, Base(where, usual)):
-                return Base(remote, usual)
-    if not (current := git.branch(root)):
+    if not (branch := git.main_branch(root)[1] or git.branch(root)):
         raise UsageError("There is no branch to ship to", "Name one with --base.")
-    return Base(remote, current)
+    return Base(remote, branch)
 
 
 def latest(root: Path, base: Base) -> str:
@@ -45,7 +41,7 @@ def latest(root: Path, base: Base) -> str:
 
 def last_seen(root: Path, base: Base) -> str:
     """The base's commit, without asking the remote."""
-    if not (commit := _tip(root, base)):
+    if not (commit := git.branch_tip(root, base.remote, base.branch)):
         raise LearntError(f"{base.ref} has no commit here", "Fetch it or commit to it, or name another base.")
     return commit
 
@@ -64,12 +60,11 @@ def _named(root: Path, name: str, known: list[str]) -> Base:
     branch = name.removeprefix(f"{remote}/") if remote else name
     base = Base(remote or next(iter(known), ""), branch)
     is_valid = git.run(root, "check-ref-format", f"refs/heads/{branch}").returncode == 0
-    if not is_valid or branch == "HEAD" or branch.startswith("-") or not (base.remote or _tip(root, base)):
+    if (
+        not is_valid
+        or branch == "HEAD"
+        or branch.startswith("-")
+        or not (base.remote or git.branch_tip(root, "", branch))
+    ):
         raise UsageError(f"There is no branch {name!r}", "The base is a branch, such as main or origin/main.")
     return base
-
-
-def _tip(root: Path, base: Base) -> str:
-    """By its full name, since a tag may have the same short one."""
-    family = "remotes" if base.remote else "heads"
-    return git.commit_id(root, f"refs/{family}/{base.ref}")

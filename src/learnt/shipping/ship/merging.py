@@ -30,7 +30,7 @@ def merge(root: Path, commit: str, name: str) -> None:
     intent = git.own_path(root, _INTENT)
     write_atomically(intent, f"{git.ask(root, 'rev-parse', 'HEAD')} {commit}".encode())
     done = git.run(root, "merge", *_PLAIN, "--message", _subject(name), commit)
-    conflicts = _changed(root, "--diff-filter=U") if done.returncode else []
+    conflicts = git.unmerged_files(root) if done.returncode else []
     if done.returncode:
         git.run(root, "merge", "--abort")
     intent.unlink()
@@ -64,7 +64,7 @@ def recover(root: Path) -> None:
 
 def _undo(root: Path, commit: str, began: float) -> None:
     dirty = set(git.uncommitted_files(root))
-    if not dirty <= {*_changed(root, f"HEAD...{commit}"), *_changed(root, "--diff-filter=U")}:
+    if not dirty <= {*git.changed_names(root, f"HEAD...{commit}"), *git.unmerged_files(root)}:
         return
     written = (os.lstat(root / name).st_mtime for name in dirty if os.path.lexists(root / name))
     if max(written, default=began) - began > _OURS_WITHIN:
@@ -87,12 +87,6 @@ def _release_index(root: Path, began: float) -> None:
 
 def _subject(name: str) -> str:
     return f"Merge the base, {name}"
-
-
-def _changed(root: Path, which: str) -> list[str]:
-    return [
-        name for name in git.ask(root, "diff", "--name-only", "--no-renames", "-z", which).split("\0") if name
-    ]
 
 
 def _listed(files: list[str]) -> str:

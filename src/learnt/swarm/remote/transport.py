@@ -12,7 +12,7 @@ from learnt.workshop import remotes
 
 
 def remote_of(project: Project) -> str:
-    if not (names := remotes.names(project.root)):
+    if not (names := git.remotes(project.root)):
         raise LearntError(
             f"{project.root} has no git remote, and code travels between machines through one",
             "Add it with `git remote add origin URL`.",
