@@ -110,7 +110,7 @@ def _read_own_items(root: Path, queue: Path) -> Parsed:
         return Parsed([], [])
     with TemporaryDirectory(prefix="learnt-") as folder:
         copy = Path(folder, queue.name)
-        copy.write_text(json.dumps(own, indent=2))
+        copy.write_text(json.dumps(own, indent=2), "utf-8")
         return _read_copy(copy, f"{queue} (this project's items)")
 
 

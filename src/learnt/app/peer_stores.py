@@ -76,7 +76,7 @@ def _gstack_name(home: Path, root: Path) -> str:
     if chosen := os.environ.get("GSTACK_PROJECT_SLUG"):
         return chosen
     cached = home / "slug-cache" / root.as_posix().replace("/", "_")
-    if os.path.isfile(cached) and (slug := cached.read_text(errors="replace").strip()):
+    if os.path.isfile(cached) and (slug := cached.read_text("utf-8", "replace").strip()):
         return slug
     # A repository of dotfiles or a stray manifest, in the home folder or above, is not this project.
     outermost_first = [

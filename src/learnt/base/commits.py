@@ -105,7 +105,7 @@ def _print_log(root: Path, selection: list[str]) -> str:
 
 def shallow_boundary(root: Path) -> set[str]:
     listing = git.own_path(root, "shallow")
-    return set(listing.read_text().split()) if listing.is_file() else set()
+    return set(listing.read_text("utf-8").split()) if listing.is_file() else set()
 
 
 def _parse(output: str) -> Iterator[Commit]:

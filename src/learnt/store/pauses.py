@@ -22,7 +22,7 @@ def paused_since() -> datetime | None:
     marker = _marker()
     if not marker.exists():
         return None
-    return parse_time(marker.read_text(errors="replace")) or parse_time(marker.stat().st_mtime)
+    return parse_time(marker.read_text("utf-8", "replace")) or parse_time(marker.stat().st_mtime)
 
 
 def pause() -> None:

@@ -47,5 +47,5 @@ def _untracked(worktree: Path, variables: dict[str, str] | None = None) -> list[
 
 
 def _hide(folder: Path) -> None:
-    with (folder / ".gitignore").open("a") as file:
+    with (folder / ".gitignore").open("a", encoding="utf-8") as file:
         file.write("\n*\n")

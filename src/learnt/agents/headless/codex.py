@@ -50,7 +50,7 @@ def _launch(request: Request[Any], scratch: Path) -> Launch:
     elif request.cheap:
         arguments += _overrides('model_reasoning_effort="low"')  # no name stands for its small model
     if schema := strict_schema_of(request.answer):
-        (scratch / "schema.json").write_text(json.dumps(schema))
+        (scratch / "schema.json").write_text(json.dumps(schema), "utf-8")
         arguments.append(f"--output-schema={scratch / 'schema.json'}")
     return Launch([*arguments, "-"], cwd)
 
@@ -84,7 +84,7 @@ def _catalogue_without_tools(scratch: Path, seconds: float) -> str:
     catalogue = query("codex", "debug", "models", seconds=seconds)
     models = [model | _MODEL_WITHOUT_TOOLS for model in catalogue["models"]]
     path = scratch / "models.json"
-    path.write_text(json.dumps({"models": models}))
+    path.write_text(json.dumps({"models": models}), "utf-8")
     return f"model_catalog_json={_quoted(str(path))}"
 
 

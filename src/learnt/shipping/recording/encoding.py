@@ -35,7 +35,7 @@ def encode(ffmpeg: str, frames: Sequence[Frame]) -> tuple[bytes, bytes]:
             (folder / f"{number}.png").write_bytes(frame.png)
             listing.append(f"file {number}.png\nduration {frame.seconds}\n")
         # The last duration counts only if a file follows it.
-        (folder / "frames.txt").write_text("".join([*listing, f"file {len(frames) - 1}.png\n"]))
+        (folder / "frames.txt").write_text("".join([*listing, f"file {len(frames) - 1}.png\n"]), "utf-8")
         length = f"{sum(frame.seconds for frame in frames):.1f}"
         _run(ffmpeg, folder, "-vf", f"fps={_RATE}", "-t", length, *_VIDEO)
         _run(ffmpeg, folder, "-vf", _PALETTE, "-final_delay", "10", "out.gif")
