@@ -2,15 +2,15 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
+
+from msgspec import Struct
 
 from learnt.store.events import Event
 
 
-@dataclass
-class Reading:
+class Reading(Struct):
     """One pass over a transcript. The reader updates it as it goes."""
 
     path: Path
@@ -31,8 +31,7 @@ class History(Protocol):
         """Stream the events from `reading.offset` on, neither redacted nor shortened."""
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(Struct, frozen=True):
     """One conversation in a file that holds many."""
 
     path: Path  # FILE/CONVERSATION, which is what `read` and `Signal.transcript` take
@@ -49,16 +48,14 @@ class Archive(History, Protocol):
         """All of them, or the one called `only`; None if this file is a single conversation."""
 
 
-@dataclass(frozen=True)
-class FileChange:
+class FileChange(Struct, frozen=True):
     """A planned write. `content` is None for a file to delete."""
 
     path: Path
     content: bytes | None
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """Where to install, and what."""
 
     hook: Path  # the `learnt-hook` executable
@@ -70,14 +67,13 @@ class Target:
         return [Path(sys.executable).as_posix(), "-P", "-m", "learnt", "mcp"]
 
 
-@dataclass
-class Plan:
+class Plan(Struct):
     """What a set-up step would do. Planning writes nothing."""
 
-    changes: list[FileChange] = field(default_factory=list)
+    changes: list[FileChange] = []
     # What `uninstall` must know to undo this exactly. Never the file's content, which may hold keys.
-    receipt: list[str] = field(default_factory=list)
-    advice: list[str] = field(default_factory=list)  # what the user still has to do
+    receipt: list[str] = []
+    advice: list[str] = []  # what the user still has to do
 
 
 class Setup(Protocol):
@@ -92,8 +88,7 @@ class Setup(Protocol):
     def uninstall(self, target: Target, receipt: list[str]) -> Plan: ...
 
 
-@dataclass(frozen=True)
-class Agent:
+class Agent(Struct, frozen=True):
     name: str
     title: str
     setup: Setup

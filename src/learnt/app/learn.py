@@ -5,9 +5,10 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from learnt.app import authority, discovery, turns, upkeep
+from learnt.app import discovery, turns, upkeep
 from learnt.base.ignore import is_ignored
 from learnt.learning import transcripts
+from learnt.learning.cursors import Cursors
 from learnt.learning.learner import Learner, Report
 from learnt.learning.ownership import Ownership, living_project
 from learnt.learning.transcripts import Transcript
@@ -32,8 +33,7 @@ class Work:
 def plan(memory: Memory, paths: Sequence[Path], *, all_projects: bool = False) -> list[Work]:
     found = transcripts.at(paths) if paths else transcripts.everywhere()
     found.sort(key=lambda transcript: transcript.modified)
-    # An agent could write a file that looks like a transcript of the user.
-    trusted = not paths or authority.user_wants("learn", words=[path.name for path in paths])
+    trusted = not paths or _is_vouched_for(paths)
     if paths and not all_projects:
         return [Work(memory, found, trusted)]
     works = []
@@ -64,8 +64,17 @@ def run(
     return report
 
 
+def _is_vouched_for(paths: Sequence[Path]) -> bool:
+    """An agent could write a file that looks like a transcript of the user."""
+    from learnt.app import authority  # slow to import
+
+    return authority.user_wants("learn", words=[path.name for path in paths])
+
+
 def _owned(memory: Memory, found: list[Transcript]) -> list[Transcript]:
-    return list(filter(Ownership(memory).owns, found))
+    """One that was learned here to its end is not opened to see where it began."""
+    cursors, ownership = Cursors(memory.project.folder), Ownership(memory)
+    return [each for each in found if cursors.is_finished(each) or ownership.owns(each)]
 
 
 def _memories(memory: Memory, found: list[Transcript]) -> list[Memory]:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -12,7 +13,8 @@ from learnt.base import environment
 from learnt.base.clock import now
 from learnt.base.errors import LearntError
 from learnt.base.ignore import is_ignored
-from learnt.lessons.book import STATUS
+from learnt.lessons import census
+from learnt.lessons.book import Book
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
 from learnt.store import layout, log, pauses, usage
@@ -23,12 +25,8 @@ EXPIRING_WITHIN = timedelta(days=7)
 _SHOWN_PER_DOMAIN = 5
 _ERRORS_MATTER_FOR = 24 * 3600
 _IN_USE = ("active", "pending", "stale")
-_COUNTED = f"SELECT {STATUS}, scope, type, source, domain, count(*) FROM lessons GROUP BY 1, 2, 3, 4, 5"
 _CALLED_WRONG = "id IN (SELECT lesson FROM outcomes WHERE kind IN ('called wrong', 'called outdated'))"
-_BEST_PER_DOMAIN = f"""number IN (SELECT number FROM (
-    SELECT number, row_number() OVER (PARTITION BY domain ORDER BY base DESC, confirmed DESC) AS place
-    FROM lessons WHERE {STATUS} = 'active'
-) WHERE place <= :most)"""
+_REPEATED = f"id IN (SELECT lesson FROM outcomes WHERE kind = 'repeated') AND {census.ACTIVE_AND_GUARDED}"
 
 
 class Status(Struct, kw_only=True):
@@ -56,8 +54,8 @@ def status(memory: Memory) -> Status:
         installed = [agent.title for agent in installed_agents(memory)]
     except LearntError as error:
         installed, warnings = [], [*warnings, str(error)]
-    counts = _counts(memory)
-    guarded = memory.select(f"{STATUS} = 'active' AND guard IS NOT NULL")
+    groups = {book: list(census.groups(book)) for book in memory.books}
+    counts = _counts(groups)
     cursors = project.folder / layout.CURSORS
     expiring = "status = 'pending' AND lapses BETWEEN :now AND :soon"
     return Status(
@@ -70,10 +68,10 @@ def status(memory: Memory) -> Status:
         installed=installed,
         off=why_off(memory),
         counts=counts,
-        domains=_best_by_domain(memory),
-        enforced=sum(lesson.enforced for lesson in guarded),
+        domains=_best_by_domain(groups),
+        enforced=sum(map(census.enforced, memory.books)),
         outcomes=_outcomes(memory),
-        block_proposed=[lesson for lesson in guarded if lesson.block_is_proposed],
+        block_proposed=[lesson for lesson in memory.select(_REPEATED) if lesson.block_is_proposed],
         disputed=[each for each in memory.select(_CALLED_WRONG) if each.dispute and each.status == "active"],
         model=_model_use(memory),
         observations=Observations(project.folder).count(),
@@ -95,16 +93,16 @@ def why_off(memory: Memory) -> str | None:
     return None
 
 
-def _counts(memory: Memory) -> dict[str, dict[str, int]]:
-    """In one pass over the lessons. The largest count comes first, and equal ones go by name."""
+def _counts(groups: dict[Book, list[census.Group]]) -> dict[str, dict[str, int]]:
+    """The largest count comes first, and equal ones go by name."""
     totals: dict[str, Counter[str]] = {
         name: Counter() for name in ("status", "scope", "type", "source", "domain")
     }
-    for book in memory.books:
-        for state, scope, kind, source, domain, count in book.query(_COUNTED):
+    for book, found in groups.items():
+        for domain, kind, source, state, count in found:
             totals["status"][state] += count
             if state in _IN_USE:
-                totals["scope"][scope] += count
+                totals["scope"][book.scope] += count
                 totals["type"][kind] += count
                 totals["source"][source] += count
             if state == "active":
@@ -134,11 +132,10 @@ def _model_use(memory: Memory) -> dict[str, float | None]:
     }
 
 
-def _best_by_domain(memory: Memory) -> dict[str, list[Lesson]]:
+def _best_by_domain(groups: dict[Book, list[census.Group]]) -> dict[str, list[Lesson]]:
+    best = (census.best_of_each_domain(book, found, _SHOWN_PER_DOMAIN) for book, found in groups.items())
     domains: dict[str, list[Lesson]] = defaultdict(list)
-    for lesson in sorted(
-        memory.select(_BEST_PER_DOMAIN, most=_SHOWN_PER_DOMAIN), key=lambda item: -item.confidence
-    ):
+    for lesson in sorted(chain(*best), key=lambda item: -item.confidence):
         domains[lesson.domain].append(lesson)
     return {domain: lessons[:_SHOWN_PER_DOMAIN] for domain, lessons in sorted(domains.items())}
 

@@ -28,7 +28,7 @@ class Cursors:
 
     def is_finished(self, transcript: Transcript) -> bool:
         cursor = self._of(transcript)
-        return cursor is not None and (cursor.size, cursor.modified) == transcript.stamp()
+        return cursor is not None and (cursor.size, cursor.modified) == transcript.found_at
 
     def start_of(self, transcript: Transcript) -> Cursor:
         """Where to read on, with the transcript as it is before that; from the top if it was replaced."""

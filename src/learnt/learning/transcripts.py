@@ -46,12 +46,20 @@ class Transcript:
         return status.st_size, status.st_mtime_ns
 
     @cached_property
-    def size(self) -> int:
-        return self.stamp()[0] if self.member or self.path.exists() else 0
+    def found_at(self) -> tuple[int, int]:
+        """Its stamp when first asked for; zeros if it is gone."""
+        try:
+            return self.stamp()
+        except OSError:
+            return 0, 0
 
-    @cached_property
+    @property
+    def size(self) -> int:
+        return self.found_at[0]
+
+    @property
     def modified(self) -> int:
-        return self.stamp()[1] if self.member or self.path.exists() else 0
+        return self.found_at[1]
 
     def read(self, reading: Reading) -> Iterator[Event]:
         events = self.source.read(reading)

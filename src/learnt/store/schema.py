@@ -1,6 +1,6 @@
 """The tables of `index.db`. It is a cache: to change it, raise the version and it is rebuilt."""
 
-INDEX_VERSION = 6
+INDEX_VERSION = 7
 
 TABLES = """
 CREATE TABLE journals (name TEXT PRIMARY KEY, offset INTEGER, fingerprint TEXT, bad_lines INTEGER);
@@ -20,6 +20,7 @@ CREATE TABLE lessons (
 CREATE INDEX lessons_by_key ON lessons (key);
 CREATE INDEX lessons_by_signature ON lessons (signature) WHERE signature != '';
 CREATE INDEX lessons_by_status ON lessons (status, standing);
+CREATE INDEX lessons_by_kind ON lessons (domain, type, source, status, base, confirmed, lapses);
 CREATE INDEX lessons_with_guards ON lessons (status) WHERE guard IS NOT NULL;
 -- With row ids, so that records are appended instead of being scattered by their random keys.
 CREATE TABLE operations (lesson TEXT, id TEXT, record BLOB, UNIQUE (lesson, id));

@@ -1,13 +1,12 @@
 """Each editor's files, as its documentation gives them."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 # The file is sent with every request, so it stays short where the editor sets no limit.
 _USUAL_LIMIT = 6000
 
 
-@dataclass(frozen=True)
-class Editor:
+class Editor(Struct, frozen=True):
     name: str
     title: str
     rules: str  # a file of learnt's own, so that git can ignore it
