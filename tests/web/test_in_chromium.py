@@ -1,7 +1,10 @@
+import re
 import shutil
 
 from learnt.shipping.autoship import runs
 from learnt.store import projects
+from tests.rig.model import after
+from tests.support import autoship
 from tests.support.driver import Learnt, eventually, stored_bytes
 from tests.support.repositories import git, make_repository
 
@@ -80,7 +83,8 @@ def test_search_filters_and_what_can_be_done_to_a_lesson(learnt, repo, page):
     propose(learnt, *PROPOSALS)
     text = "Invoices deploy with care"
     lesson = learnt.add(text)["id"]
-    learnt("guard", "add", lesson, "--command", "terraform apply", "--instead", "terraform plan")
+    check = ["--command", "terraform apply", "--instead", "terraform plan"]
+    guard = learnt("guard", "add", lesson, *check)["lesson"]["guard"]
     page.goto("lessons")
 
     page.keyboard.press("/")
@@ -97,6 +101,8 @@ def test_search_filters_and_what_can_be_done_to_a_lesson(learnt, repo, page):
     page.locator("label", has=page.locator("[value=block]")).click()
     click(page, "Set the stance")
     assert learnt("list")["lessons"][0]["guard"]["stance"] == "block"
+    click(page, "Undo")
+    assert learnt("list")["lessons"][0]["guard"] == guard
     click(page, "Share with the team")
     [shared] = git(repo, "ls-files", "--others").splitlines()
     assert text in (repo / shared).read_text()
@@ -155,3 +161,35 @@ def test_a_run_is_approved_and_then_aborted(repo, page, waiting_run):
 
     assert current().state == "aborted"
     assert page.get_by_text("Abort…").count() == 0
+
+
+def test_a_plan_is_revised_on_feedback_and_the_page_follows_by_itself(endpoint, page, waiting_run):
+    page.goto(f"runs/{waiting_run()['id']}")
+    endpoint.on(autoship.PLAN, autoship.plan(), after(2, autoship.plan("Add double for fractions")))
+
+    page.get_by_text("Ask for changes").click()
+    page.wait_for_selector("textarea:focus").fill("--Cover fractions too")
+    press(page, "Control+Enter")
+
+    assert page.text_content("[role=status]") == "The plan is being revised."
+    page.evaluate("window.isSamePage = document.querySelector('[data-live]') !== null")
+    page.get_by_role("heading", name="Add double for fractions").wait_for()
+    page.get_by_role("button", name="Approve the plan").wait_for()
+    assert page.evaluate("window.isSamePage")
+    assert page.locator("[data-live]").count() == 0
+    assert "--Cover fractions too" in endpoint.requests(autoship.PLAN)[1]
+
+
+def test_the_theme_starts_from_the_systems_and_outlasts_the_page(page):
+    def is_dark():
+        colour = page.evaluate("getComputedStyle(document.body).color")
+        return int(re.search(r"\d+", colour)[0]) > 128  # light text
+
+    page.emulate_media(color_scheme="dark")
+    assert is_dark()
+    page.click("#theme")
+    assert not is_dark()
+    page.goto("lessons")
+    assert not is_dark()
+    page.click("#theme")
+    assert is_dark()

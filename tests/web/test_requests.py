@@ -12,6 +12,7 @@ import pytest
 from benchmarks.corpus import words
 from learnt.store import projects
 from learnt.web.site import ACTIONS, LARGEST_FORM, PAGES
+from tests.support.dashboard import serving
 from tests.support.driver import Learnt
 from tests.support.repositories import make_repository
 
@@ -123,3 +124,20 @@ def test_it_holds_its_port_on_loopback_only(learnt, dashboard):
     rows = [line.split() for line in table.read_text().splitlines()]
     bound = [row[1][:8] for row in rows if row[1].endswith(f":{dashboard.port:04X}") and row[3] == "0A"]
     assert [socket.ntohl(int(each, 16)) for each in bound] == [0x7F000001]
+
+
+def test_a_store_that_cannot_be_read_gets_a_page_that_says_why(learnt, repo):
+    path = f"lessons/{learnt.add('Keep prices in cents')['id']}/edit"
+    journal = projects.resolve(repo).folder / "lessons.jsonl"
+    with serving(repo) as dashboard:
+        journal.unlink()
+        journal.mkdir()
+        replies = [dashboard.ask("GET", "runs"), dashboard.ask("POST", path, {"text": "Typed with care"})]
+
+    for reply in replies:
+        assert (reply.status, "That did not work" in reply.text, str(journal) in reply.text) == (
+            500,
+            True,
+            True,
+        )
+    assert "Typed with care" in replies[1].text

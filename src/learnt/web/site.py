@@ -4,6 +4,7 @@ import secrets
 import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -91,18 +92,24 @@ class Site:
         return endpoint
 
     def _answer(self, request: Request, handler: Handler, given: Mapping[str, str]) -> Response:
-        project = self._project(request.path_params.get("project", self._start.id))
-        if project is None:
-            return PlainTextResponse("There is no such project.", 404)
-        visit = Visit(Memory(project), request.path_params.get("name", ""), given, self._undos[project.id])
-        status = 200
+        project = self._start
         try:
+            if (named := self._project(request.path_params.get("project", project.id))) is None:
+                return PlainTextResponse("There is no such project.", 404)
+            project, name = named, request.path_params.get("name", "")
+            visit = Visit(Memory(project), name, given, self._undos[project.id])
             result = self._changed(visit, handler) if request.method == "POST" else handler(visit)
+            if isinstance(result, Done):
+                return self._back(request, project, result)
+            frame = self._frame(request, project) | _from_store(visit.memory)
+            return HTMLResponse(render(result.template, **frame, **result.values))
         except Exception as error:
-            result, status = _problem(error, visit), _status_of(error, request)
-        if isinstance(result, Done):
-            return self._back(request, project, result)
-        return HTMLResponse(render(result.template, **self._frame(request, visit), **result.values), status)
+            frame = self._frame(request, project)
+            with suppress(Exception):  # the store may be what failed
+                frame |= _from_store(Memory(project))
+            typed = given.get("text") or given.get("feedback", "")
+            page = render("problem", **frame, reason=_reason(error), typed=typed)
+            return HTMLResponse(page, _status_of(error, request))
 
     def _changed(self, visit: Visit, handler: Handler) -> Page | Done:
         with self._changing:
@@ -110,16 +117,16 @@ class Site:
             editors.refresh(visit.memory)
         return result
 
-    def _frame(self, request: Request, visit: Visit) -> dict[str, object]:
-        project = visit.memory.project
+    def _frame(self, request: Request, project: Project) -> dict[str, object]:
+        """What every page's layout needs. It reads nothing, so that a page about an error cannot fail."""
         return {
             "project": project,
-            "projects": {each.id: each.name for each in projects.known()} | {project.id: project.name},
+            "projects": {project.id: project.name},
             "base": f"/projects/{project.id}/",
             "section": [*request.url.path.split("/")[3:], ""][0],
-            "pending": browsing.count(visit.memory, "pending"),
+            "pending": 0,
             "message": self._messages.pop(request.query_params.get("done", ""), ""),
-            "can_undo": bool(visit.undos),
+            "can_undo": bool(self._undos[project.id]),
         }
 
     def _back(self, request: Request, project: Project, done: Done) -> Response:
@@ -139,15 +146,16 @@ class Site:
         return projects.of_record(record) if record else None
 
 
-def _problem(error: Exception, visit: Visit) -> Page:
+def _from_store(memory: Memory) -> dict[str, object]:
+    names = {each.id: each.name for each in projects.known()} | {memory.project.id: memory.project.name}
+    return {"projects": names, "pending": browsing.count(memory, "pending")}
+
+
+def _reason(error: Exception) -> str:
     if not isinstance(error, LearntError):
         log.report("dashboard", error)
-    reason = (
-        str(error)
-        if isinstance(error, LearntError | OSError)
-        else "Something unexpected went wrong. See `learnt doctor`."
-    )
-    return Page("problem", {"reason": reason, "typed": visit.text("text") or visit.text("feedback")})
+    is_telling = isinstance(error, LearntError | OSError)
+    return str(error) if is_telling else "Something unexpected went wrong. See `learnt doctor`."
 
 
 def _status_of(error: Exception, request: Request) -> int:

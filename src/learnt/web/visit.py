@@ -1,11 +1,14 @@
 """What a page is given, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from learnt.app.undoing import Undo
+from learnt.app.undoing import Undo, recording
+from learnt.base.clock import parse_time
 from learnt.base.errors import UsageError
+from learnt.lessons.lesson import Lesson, require_unchanged
 from learnt.lessons.memory import Memory
 
 
@@ -23,6 +26,19 @@ class Visit:
         if (value := self.text(key)) not in choices:
             raise UsageError(f"{value!r} is no {key}", f"Choose from {', '.join(filter(None, choices))}.")
         return value
+
+    def as_seen(self) -> Lesson:
+        """A form names the version of its lesson that the user was looking at."""
+        lesson = self.memory.find(self.name)
+        require_unchanged(lesson, parse_time(self.text("seen")))
+        return lesson
+
+    @contextmanager
+    def undoable(self, *others: Lesson) -> Iterator[Lesson]:
+        lesson = self.as_seen()
+        with recording(self.memory, lesson, *others) as undo:
+            yield lesson
+        self.undos.append(undo)
 
     @property
     def page(self) -> int:

@@ -1,11 +1,6 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from learnt.app import browsing, curating, sharing, undoing
-from learnt.base.errors import LearntError, UsageError
+from learnt.base.errors import LearntError
 from learnt.lessons.book import STATUS
-from learnt.lessons.lesson import Lesson
-from learnt.web.pages.lessons import as_seen
 from learnt.web.visit import Done, Page, Visit
 
 _PER_PAGE = 20
@@ -29,28 +24,26 @@ def similar(visit: Visit) -> Page:
 
 
 def accept(visit: Visit) -> Done:
-    with _undoable(visit) as lesson:
+    with visit.undoable() as lesson:
         curating.accept(visit.memory, [lesson])
     return Done(f"Accepted {lesson.key}.")
 
 
 def reject(visit: Visit) -> Done:
-    with _undoable(visit) as lesson:
+    with visit.undoable() as lesson:
         curating.reject(visit.memory, [lesson])
     return Done(f"Rejected {lesson.key}.")
 
 
 def edit(visit: Visit) -> Done:
-    if not visit.text("text"):
-        raise UsageError("A lesson needs text")
-    with _undoable(visit) as lesson:
+    with visit.undoable() as lesson:
         curating.edit(visit.memory, lesson, {"text": visit.text("text")}, seen=lesson.updated)
     return Done(f"Reworded {lesson.key}.")
 
 
 def merge(visit: Visit) -> Done:
     into = visit.memory.find(visit.text("into"))
-    with _undoable(visit, into) as lesson:
+    with visit.undoable(into) as lesson:
         curating.merge(visit.memory, lesson, into)
     return Done(f"Merged {lesson.key} into {into.key}.")
 
@@ -61,11 +54,3 @@ def undo(visit: Visit) -> Done:
     lessons = undoing.take_back(visit.memory, visit.undos.pop())
     undoing.carry_on(visit.undos, lessons)
     return Done(f"Undone for {', '.join(lesson.key for lesson in lessons)}.")
-
-
-@contextmanager
-def _undoable(visit: Visit, *others: Lesson) -> Iterator[Lesson]:
-    lesson = as_seen(visit)
-    with undoing.recording(visit.memory, lesson, *others) as undo:
-        yield lesson
-    visit.undos.append(undo)

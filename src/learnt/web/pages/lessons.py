@@ -3,9 +3,9 @@ from datetime import datetime
 from typing import get_args
 
 from learnt.app import browsing, forgetting, guarding, promoting, sharing
-from learnt.base.clock import now, parse_time
+from learnt.base.clock import now
 from learnt.base.errors import LearntError
-from learnt.lessons.lesson import Lesson, fold, in_order, require_unchanged
+from learnt.lessons.lesson import Lesson, fold, in_order
 from learnt.store.guards import Stance
 from learnt.store.records import LessonType, Operation, Scope, Status
 from learnt.web.charts import chart
@@ -44,36 +44,30 @@ def backtest(visit: Visit) -> Page:
 
 def set_stance(visit: Visit) -> Done:
     stance = visit.choice("stance", get_args(Stance))
-    guarding.set_stance(visit.memory, as_seen(visit), stance)
+    with visit.undoable() as lesson:
+        guarding.set_stance(visit.memory, lesson, stance)
     return Done(f"The guard's stance is now {stance}.")
 
 
 def share(visit: Visit) -> Done:
     if not (root := visit.memory.project.root).is_dir():
         raise LearntError(f"The project's folder {root} is gone", "Run `learnt ui` where it is now.")
-    [shared] = sharing.share(visit.memory, [as_seen(visit)])
+    [shared] = sharing.share(visit.memory, [visit.as_seen()])
     return Done(f"Wrote {shared.path}. Commit it to share it.")
 
 
 def promote(visit: Visit) -> Done:
-    promoted = promoting.promote(visit.memory, as_seen(visit), force=True, dry_run=False)
+    promoted = promoting.promote(visit.memory, visit.as_seen(), force=True, dry_run=False)
     return Done("It now holds in all your projects.", next((f"lessons/{each.id}" for each in promoted), None))
 
 
 def forget(visit: Visit) -> Done:
-    copies = forgetting.forget(visit.memory, as_seen(visit)).copies
+    copies = forgetting.forget(visit.memory, visit.as_seen()).copies
     visit.undos.clear()  # they may hold its words
     return Done(
         "Forgotten." + (f" Copies that learnt cannot erase: {'; '.join(copies)}." if copies else ""),
         "lessons",
     )
-
-
-def as_seen(visit: Visit) -> Lesson:
-    """A form names the version that the user was looking at."""
-    lesson = visit.memory.find(visit.name)
-    require_unchanged(lesson, parse_time(visit.text("seen")))
-    return lesson
 
 
 def _confidences(lesson: Lesson, history: list[Operation]) -> list[tuple[datetime, float]]:
