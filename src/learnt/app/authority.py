@@ -11,11 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from learnt.agents.histories import HISTORIES
 from learnt.agents.protocol import Agent
 from learnt.agents.registry import AGENTS
 from learnt.base.errors import LearntError
-from learnt.learning import live
 from learnt.lessons.faithfulness import sentences, stays_true_to
 from learnt.lessons.lesson import Lesson
 from learnt.store import projects
@@ -139,6 +137,9 @@ def _has(words: str, text: str) -> bool:
 
 def _latest_prompt(agent: Agent, conversation: str) -> Event | None:
     """Of the named conversation; where the agent names none, of the project's most recently active one."""
+    from learnt.agents.histories import HISTORIES  # slow to import, and only an agent's shell needs them
+    from learnt.learning import live
+
     names = live.transcript_names(projects.resolve(Path.cwd()).folder, LIVE_SECONDS)
     if conversation:
         names = [

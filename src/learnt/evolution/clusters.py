@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from learnt.evolution.similarity import Vector, dot, neighbours, vectors_of
+from learnt.evolution.sureness import mean_confidence
 from learnt.evolution.topics import spelled
 from learnt.lessons.lesson import Lesson
 
@@ -21,7 +21,7 @@ class Cluster:
 
     @property
     def confidence(self) -> float:
-        return round(fmean(lesson.confidence for lesson in self.lessons), 2)
+        return mean_confidence(self.lessons)
 
 
 @dataclass

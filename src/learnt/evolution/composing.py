@@ -54,9 +54,11 @@ def compose(kind: Kind, name: str, lessons: Iterable[Lesson], topic: Sequence[st
 
 def recompose(artifact: Artifact, lessons: Sequence[Lesson]) -> Artifact:
     """The very same artifact, with the description it has, unless its lessons have changed."""
+    fresh = compose(artifact.kind, artifact.name, lessons)
+    if (fresh.body, fresh.lessons) == (artifact.body, artifact.lessons):
+        return artifact
     topic = next((cluster.topic for cluster in clusters(lessons)), ())
-    fresh = compose(artifact.kind, artifact.name, lessons, topic)
-    return artifact if (fresh.body, fresh.lessons) == (artifact.body, artifact.lessons) else fresh
+    return compose(artifact.kind, artifact.name, lessons, topic)
 
 
 def _point(lesson: Lesson) -> _Point:

@@ -1,6 +1,6 @@
 """The journal of what was generated in a work tree. Files follow from it, so any change can be undone."""
 
-import uuid
+import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -117,7 +117,7 @@ class Lifecycle:
         return list({change.id: change for change in self._journal if change.root == str(self.root)}.values())
 
     def _record(self, *, steps: tuple[Step, ...] = (), undoes: str = "") -> None:
-        change = Change(id=uuid.uuid4().hex[:12], ts=now(), root=str(self.root), steps=steps, undoes=undoes)
+        change = Change(id=os.urandom(6).hex(), ts=now(), root=str(self.root), steps=steps, undoes=undoes)
         self._journal.append([change])
 
     def _plan(self, before: dict[str, Step], steps: Iterable[Step]) -> Plan:
@@ -126,6 +126,7 @@ class Lifecycle:
                 self._plan_for(agent, before.get(step.artifact.name), step)
                 for step in steps
                 for agent in SHELVES
+                if agent in (*step.agents, *before.get(step.artifact.name, step).agents)
             )
         )
         return Plan(plan.changes, advice=list(dict.fromkeys(plan.advice)))

@@ -121,15 +121,16 @@ class Planner:
             for step in self._known.values()
             if step.artifact.is_composed and step.artifact.kind == candidate.kind
         ]
-        scored = [(self._kinship(candidate.name, ids, step.artifact), step) for step in kin]
+        lessons, words = set(ids), self._words_of(ids) if kin else set()
+        scored = [(self._kinship(candidate.name, lessons, words, step.artifact), step) for step in kin]
         matches = [(step.is_live, score, step) for score, step in scored if score]
         return max(matches, key=lambda match: match[:2])[2] if matches else None
 
-    def _kinship(self, name: str, ids: tuple[str, ...], artifact: Artifact) -> float:
+    def _kinship(self, name: str, lessons: set[str], ours: set[str], artifact: Artifact) -> float:
         """Shared lessons count for more than shared words; 0 for strangers."""
-        if (shared := _overlap(set(ids), set(artifact.lessons))) >= _SHARED_LESSONS:
+        if (shared := _overlap(lessons, set(artifact.lessons))) >= _SHARED_LESSONS:
             return 1 + shared
-        ours, theirs = self._words_of(ids), self._words_of(artifact.lessons)
+        theirs = self._words_of(artifact.lessons)
         is_alike = len(ours & theirs) >= _FEWEST_SHARED_TERMS and _overlap(ours, theirs) >= OVERLAP
         return float(is_alike or name == artifact.name)
 

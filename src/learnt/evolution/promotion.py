@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from learnt.evolution.likeness import is_same_lesson
+from learnt.evolution.sureness import mean_confidence
 from learnt.lessons.book import STATUS, Book
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
@@ -33,7 +33,7 @@ class Candidate:
 
     @property
     def confidence(self) -> float:
-        return round(fmean(lesson.confidence for lesson in self.versions.values()), 2)
+        return mean_confidence(self.versions.values())
 
     @property
     def qualifies(self) -> bool:

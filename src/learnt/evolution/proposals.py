@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from learnt.agents.skills.shelves import Kind
 from learnt.evolution.clusters import Cluster, clusters
 from learnt.evolution.composing import is_from_history
 from learnt.evolution.naming import slug
 from learnt.evolution.steps import has_steps, is_workflow
+from learnt.evolution.sureness import mean_confidence
 from learnt.lessons.lesson import Lesson
 
 _FEWEST_LESSONS: dict[Kind, int] = {"skill": 2, "command": 1, "agent": 3}
@@ -26,7 +26,7 @@ class Candidate:
 
     @property
     def confidence(self) -> float:
-        return round(fmean(lesson.confidence for lesson in self.lessons), 2)
+        return mean_confidence(self.lessons)
 
 
 def candidates(lessons: Sequence[Lesson], repository: str) -> list[Candidate]:

@@ -1,9 +1,9 @@
 """How alike lessons are, by the terms that carry their meaning, in any script."""
 
-import heapq
 import math
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 from learnt.lessons.lesson import Lesson
 from learnt.reflex.relevance import is_everyday
@@ -37,7 +37,7 @@ def vectors_of(lessons: Sequence[Lesson]) -> list[Vector]:
 
 
 def _counts(lesson: Lesson) -> Vector:
-    mentions = Counter(term for term in terms(lesson.text) if term not in _MANNER)
+    mentions = Counter(filterfalse(_MANNER.__contains__, terms(lesson.text)))
     weights = {
         term: math.sqrt(n) * (_EVERYDAY_WEIGHT if is_everyday(term) else 1) for term, n in mentions.items()
     }
@@ -55,16 +55,16 @@ def dot(one: Vector, other: Vector) -> float:
 
 def neighbours(vectors: Sequence[Vector], least: float) -> Iterator[tuple[float, int, int]]:
     """Pairs of positions whose cosine is at least `least`, each lesson with its nearest earlier ones."""
-    holders: defaultdict[str, list[int]] = defaultdict(list)
+    holders: defaultdict[str, deque[tuple[int, float]]] = defaultdict(lambda: deque(maxlen=_HOLDERS_SEARCHED))
     for position, vector in enumerate(vectors):
-        estimates: defaultdict[int, float] = defaultdict(float)
-        for term in heapq.nlargest(
-            _TERMS_SEARCHED, filter(holders.__contains__, vector), key=vector.__getitem__
-        ):
-            for earlier in holders[term][-_HOLDERS_SEARCHED:]:
-                estimates[earlier] += vector[term] * vectors[earlier][term]
-        for earlier in heapq.nlargest(_NEIGHBOURS, estimates, key=estimates.__getitem__):
+        estimates: dict[int, float] = {}
+        shared = sorted(filter(holders.__contains__, vector), key=vector.__getitem__, reverse=True)
+        for term in shared[:_TERMS_SEARCHED]:
+            weight = vector[term]
+            for earlier, theirs in holders[term]:
+                estimates[earlier] = estimates.get(earlier, 0.0) + weight * theirs
+        for earlier in sorted(estimates, key=estimates.__getitem__, reverse=True)[:_NEIGHBOURS]:
             if (cosine := dot(vector, vectors[earlier])) >= least:
                 yield cosine, earlier, position
-        for term in vector:
-            holders[term].append(position)
+        for term, weight in vector.items():
+            holders[term].append((position, weight))

@@ -43,4 +43,6 @@ def _with_twins(text: str) -> str:
 
 
 def _printable(text: str) -> str:
+    if text.isprintable():  # then its only white space is the plain one
+        return text
     return "".join(" " if each.isspace() else each for each in text if each.isprintable() or each.isspace())
