@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from learnt.agents.codex.setup import CodexSetup
-from learnt.agents.codex.trust import obstacles, untrusted_hooks
+from learnt.agents.codex.trust import obstacles
 from learnt.agents.protocol import Target
 from learnt.base.errors import LearntError
+from tests.support.codex import untrusted_hooks
 
 TARGET = Target(Path("/opt/bin/learnt-hook"))
 THEIRS = {"hooks": [{"type": "command", "command": "notify"}]}

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from learnt.agents.codex.trust import untrusted_hooks
 from learnt.agents.protocol import Target
 from learnt.base.markers import DELIVERY_OPEN
 from tests.rig.model import calls, says
 from tests.rig.sandbox import wait_for
 from tests.support.claude import write_transcript
+from tests.support.codex import untrusted_hooks
 from tests.support.driver import SCRIPTS
 from tests.support.repositories import commit
 

@@ -1,7 +1,10 @@
 """Codex rollouts, written from records."""
 
 import json
+import re
 from pathlib import Path
+
+from learnt.agents.codex.trust import obstacles
 
 THREAD = "01900000-5000-7000-8000-000000000000"
 
@@ -55,3 +58,9 @@ def answer(call_id, output):
 def execution(call_id, command, exit_code, output="", **fields):
     ending = {"exit_code": exit_code, "aggregated_output": output}
     return item("CommandExecution", call_id, command=["/bin/bash", "-lc", command], **ending, **fields)
+
+
+def untrusted_hooks(target):
+    """The events that `doctor` would name."""
+    listed = (re.search(r"not trusted \((.*)\)", obstacle) for obstacle, _ in obstacles(target))
+    return [event for match in listed if match for event in match[1].split(", ")]

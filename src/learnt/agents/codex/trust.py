@@ -17,11 +17,6 @@ _HANDLER_DEFAULTS = {"timeout": 600, "async": False}
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-def untrusted_hooks(target: Target) -> list[str]:
-    """The events at which Codex skips learnt's hook: not reviewed, changed since, or switched off."""
-    return _untrusted_in(SettingsFile(hooks_file(target)), _user_config())
-
-
 def obstacles(target: Target) -> Iterator[tuple[str, str]]:
     """Each with its remedy."""
     yield from obstacles_in(SettingsFile(hooks_file(target)))
@@ -45,6 +40,7 @@ def _user_config() -> Config:
 
 
 def _untrusted_in(file: SettingsFile, config: Config) -> list[str]:
+    """The events at which Codex skips learnt's hook: not reviewed, changed since, or switched off."""
     ours = (handler for handler in hooks.handlers(file) if handler.is_ours)
     return [handler.event for handler in ours if not _is_trusted(handler, file.path, config)]
 
