@@ -63,11 +63,16 @@ def respond(as_json: bool, data: object, lines: Iterable[str]) -> None:
     """Print the data or the lines. Give the lines as a generator if they cost anything to make."""
     _refresh_editors_afterwards()
     if as_json:
-        click.echo(msgspec.json.encode(public(data), enc_hook=str))
+        click.echo(_encoded(public(data)))
         if invocation := click.get_current_context().find_object(Invocation):
             invocation.owes_json = False
     else:
         click.echo("\n".join(lines))
+
+
+def done(dry_run: bool, line: str = "") -> list[str]:
+    """The last line of a command that shows the result either way."""
+    return ["Nothing was written."] if dry_run else [line] if line else []
 
 
 def progress(words: str) -> None:
@@ -78,6 +83,15 @@ def progress(words: str) -> None:
 def warn(messages: Iterable[str]) -> None:
     for message in messages:
         click.echo(click.style("warning: ", fg="yellow") + message, err=True)
+
+
+def _encoded(data: object) -> bytes:
+    try:
+        return msgspec.json.encode(data, enc_hook=str)
+    except UnicodeEncodeError:  # a file name that is not UTF-8, whose bytes then survive as escapes
+        import json
+
+        return json.dumps(msgspec.to_builtins(data, enc_hook=str), separators=(",", ":")).encode()
 
 
 def _refresh_editors_afterwards() -> None:

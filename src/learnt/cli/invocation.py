@@ -9,6 +9,7 @@ from learnt.base.errors import UsageError
 
 # What Python makes of bytes that the locale cannot decode.
 _UNDECODED = "[\udc80-\udcff]"
+_LONGEST_SHOWN = 100
 
 
 class Invocation:
@@ -31,6 +32,17 @@ class Invocation:
         return exit_code
 
 
+def undecoded_name(error: Exception) -> str:
+    """The file or folder name that could not be written as text, if that is what went wrong."""
+    if isinstance(error, UnicodeEncodeError) and re.match(_UNDECODED, error.object[error.start :]):
+        return _shown(error.object)
+    return ""
+
+
+def _shown(text: str) -> str:
+    return re.sub(_UNDECODED, "?", text)[-_LONGEST_SHOWN:]
+
+
 def _as_text(argument: str) -> str:
     """A path keeps its bytes. Other words that the locale cannot read are UTF-8, or are refused."""
     if argument.isascii() or not re.search(_UNDECODED, argument) or _is_path(argument):
@@ -38,9 +50,8 @@ def _as_text(argument: str) -> str:
     try:
         return os.fsencode(argument).decode()
     except UnicodeError as error:
-        shown = re.sub(_UNDECODED, "?", argument)[:60]
         raise UsageError(
-            f"The argument {shown!r} is neither UTF-8 nor in your locale's encoding",
+            f"The argument {_shown(argument)!r} is neither UTF-8 nor in your locale's encoding",
             "Set LANG to the encoding of your terminal.",
         ) from error
 

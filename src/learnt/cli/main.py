@@ -14,7 +14,7 @@ from learnt import __version__
 from learnt.base import quickimport
 from learnt.base.errors import LearntError
 from learnt.cli.catalogue import COMMANDS, SECTIONS
-from learnt.cli.invocation import Invocation
+from learnt.cli.invocation import Invocation, undecoded_name
 
 _INTERRUPTED = 130
 # Commands make many records and few cycles, so the default of 700 mostly searches in vain.
@@ -113,6 +113,8 @@ def run(arguments: list[str]) -> int:
             f"{place}{error.strerror or error}. Check the path, its permissions and free space.", 1
         )
     except Exception as error:
+        if name := undecoded_name(error):
+            return call.fail(f"The name {name!r} is not UTF-8, so learnt cannot store it. Rename it.", 1)
         from learnt.store import layout, log
 
         log.report("command", error)
