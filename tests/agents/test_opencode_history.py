@@ -180,4 +180,4 @@ def test_an_export_reads_however_it_was_saved(learnt, home, encoding, preamble):
 
 def test_an_export_that_was_cut_short_is_reported(learnt, home):
     (home / "chat.json").write_text(export_of(RULE)[:-40])
-    assert "nothing in it was recognised" in learnt("learn", home / "chat.json")["problems"][0]
+    assert "nothing in it was recognised" in learnt("learn", home / "chat.json")["warnings"][0]

@@ -35,7 +35,7 @@ def test_a_sound_installation_passes_and_is_not_changed(learnt):
     assert faults(learnt) == []
     assert stored_bytes() == before
     stages = learnt("doctor")["stages"]
-    assert (bool(stages["delivery"]), stages["transcript read"]) == (True, None)
+    assert (bool(stages["delivery"]), stages["transcript_read"]) == (True, None)
     assert "answered a canary" in learnt.run("doctor").out
 
 

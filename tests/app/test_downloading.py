@@ -41,7 +41,7 @@ def site():
 @pytest.mark.parametrize("path", ["/rows.jsonl", "/moved"])
 def test_an_address_is_imported_and_recorded_without_its_query(learnt, site, path):
     result = learnt("import", f"{site}{path}?token=abc")
-    assert result["problems"][0].startswith(f"{site}{path}:2:")
+    assert result["warnings"][0].startswith(f"{site}{path}:2:")
     lesson = learnt("show", "k")["lesson"]
     assert (lesson["status"], lesson["origin"]) == ("pending", site + path)
 

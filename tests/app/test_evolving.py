@@ -121,8 +121,8 @@ def test_a_routine_added_by_hand_becomes_a_command(repo, learnt):
 def test_an_undo_says_when_it_brings_back_a_rejected_lesson(learnt, ids):
     learnt("evolve", "--generate")
     learnt("reject", ids[0])
-    assert f"{NAME} again holds" in learnt("evolve", "undo")["advice"][0]
-    assert learnt("evolve", "undo")["advice"] == []
+    assert f"{NAME} again holds" in learnt("evolve", "undo")["warnings"][0]
+    assert learnt("evolve", "undo")["warnings"] == []
 
 
 def test_adding_a_remote_keeps_the_way_back(repo, learnt, ids):
@@ -191,7 +191,7 @@ def test_an_edited_file_survives_everything_and_is_named_as_a_copy(repo, learnt,
     mine = (repo / SKILL).read_text() + "My own note\n"
     (repo / SKILL).write_text(mine)
     teach(repo, ANOTHER_MIGRATION, confidence=0.7)
-    assert "edited by you" in learnt("evolve", "--generate")["advice"][0]
+    assert "edited by you" in learnt("evolve", "--generate")["warnings"][0]
     learnt("evolve", "undo")
     learnt("evolve", "delete", NAME)
     assert learnt("forget", ids[0])["copies"] == [str(repo / SKILL)]
@@ -378,7 +378,7 @@ def test_a_name_cannot_escape_or_shadow(repo, name):
 def test_a_linked_folder_does_not_lead_out_of_the_project(home, repo, learnt, ids):
     (home / "outside").mkdir()
     (repo / ".claude").symlink_to(home / "outside")
-    assert "leads out" in learnt("evolve", "--generate")["advice"][0]
+    assert "leads out" in learnt("evolve", "--generate")["warnings"][0]
     assert list((home / "outside").iterdir()) == []
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from learnt.lessons.memory import Memory
 from tests.support.driver import Learnt, store
 from tests.support.histories import add_history, change, unrelated
 from tests.support.repositories import commit, git
@@ -62,10 +63,11 @@ def test_a_lesson_follows_its_support_down_and_up_again(lesson, learnt):
 
 
 def test_commits_that_say_nothing_about_it_renew_a_lesson_quietly(lesson, learnt):
+    revised = Memory.at(learnt.folder).find(lesson["id"]).revised
     assert after(learnt, unrelated(1)) == []
     now = learnt("show", lesson["id"])["lesson"]
     assert now["confirmed"] > lesson["confirmed"]
-    assert now["revised"] == lesson["revised"]
+    assert Memory.at(learnt.folder).find(lesson["id"]).revised == revised
 
 
 def test_a_shorter_look_retires_nothing(lesson, learnt):

@@ -94,7 +94,7 @@ def test_a_damaged_store_is_reported_and_keeps_no_other_out(home, learnt):
     write(home / ".claude/learnings-queue.json", '[{"type": ')
     gstack(home / ".gstack/projects/shop", "First fact")
     result = learnt("import")
-    assert (result["added"], "learnings-queue.json" in result["problems"][0]) == (1, True)
+    assert (result["added"], "learnings-queue.json" in result["warnings"][0]) == (1, True)
 
 
 def test_a_link_out_of_the_work_tree_is_not_followed(home, repo, learnt):

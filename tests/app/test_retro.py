@@ -42,7 +42,7 @@ def test_commits_hotspots_and_rhythm(repo, learnt):
         commit_at(repo, start + timedelta(minutes=minutes), files, subject)
     report = learnt("retro")
     assert [report["commits"][name] for name in ("count", "fixes", "fix_ratio")] == [5, 3, 0.6]
-    assert report["hotspots"]["files"] == [{"path": "数据.py", "changes": 5, "repairs": 3, "churning": True}]
+    assert report["hotspots"]["by_file"] == [{"path": "数据.py", "changes": 5, "repairs": 3, "churning": True}]
     rhythm = report["rhythm"]
     assert (rhythm["active_days"], rhythm["longest_streak"], rhythm["session_minutes"]) == (2, 2, 61)
     assert rhythm["sessions"] == {"deep": 1, "medium": 0, "short": 1}
@@ -72,7 +72,7 @@ def test_activity_pairs_events_and_leaves_out_bookkeeping(project, learnt):
         {"skill": "ship", "kind": "suggestion", "outcome": "taken"},
     )
     assert learnt("retro")["activity"]["skills"] == [
-        {"skill": "review", "count": 2, "outcomes": {"success": 1, "unfinished": 1}, "duration_s": 60}
+        {"skill": "review", "count": 2, "outcomes": {"success": 1, "unfinished": 1}, "seconds": 60}
     ]
 
 
@@ -143,5 +143,5 @@ def test_a_file_name_cannot_drive_the_terminal(repo, learnt):
     name = "a\x1b]0;b\x07.py"
     for content in "12":
         commit_at(repo, ago(hours=1), {name: content})
-    assert learnt("retro")["hotspots"]["files"][0]["path"] == name
+    assert learnt("retro")["hotspots"]["by_file"][0]["path"] == name
     assert "\x1b" not in learnt.run("retro").out

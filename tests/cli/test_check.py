@@ -103,9 +103,15 @@ def test_before_the_first_commit(home):
 def test_advisory_guards_warn_and_retired_lessons_are_silent(learnt, repo):
     teach(learnt, "Output goes through the logger", "--content", "console", stance="advise")
     (repo / "a.js").write_text(LOG)
-    [warning] = learnt("check")["warnings"]
+    [warning] = learnt("check")["advisories"]
     learnt("reject", warning["lesson"])
-    assert learnt("check") == {"violations": [], "warnings": [], "guards": 0, "changed_files": 1}
+    assert learnt("check") == {
+        "violations": [],
+        "advisories": [],
+        "warnings": [],
+        "guards": 0,
+        "changed_files": 1,
+    }
 
 
 @pytest.mark.parametrize("form", ["text", "json", "sarif"])
@@ -138,7 +144,7 @@ def test_sarif(guarded, repo):
 )
 def test_wrong_usage(learnt, options, cause):
     done = learnt.run("check", *options.split())
-    assert (done.code, done.out) == (2, "")
+    assert (done.code, bool(done.out)) == (2, "--json" in options)
     assert cause in done.err
 
 

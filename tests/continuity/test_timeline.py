@@ -28,7 +28,7 @@ def test_a_gstack_pair_is_one_activity(learnt):
 
     [activity] = shown(learnt)
 
-    assert (activity["branch"], activity["outcome"], activity["duration_s"]) == ("feat/税", "success", 42)
+    assert (activity["branch"], activity["outcome"], activity["seconds"]) == ("feat/税", "success", 42)
     assert activity["details"] == {"reviewer": "b"}
     assert "review  success  42 s  feat/税" in learnt.run("timeline").out
 
@@ -115,7 +115,7 @@ def test_a_duration_counted_from_1970_gives_way_to_the_time_that_passed(learnt):
     add(learnt, "qa", "started", ts=began.isoformat())
     add(learnt, "qa", ts=(began + timedelta(seconds=90)).isoformat(), duration_s="1790000000")
 
-    assert [each["duration_s"] for each in shown(learnt)] == [90]
+    assert [each["seconds"] for each in shown(learnt)] == [90]
 
 
 @pytest.mark.parametrize("nothing", [None, ""])

@@ -62,7 +62,13 @@ def test_an_untrusted_file_arms_nothing(learnt, elsewhere, home):
     elsewhere("import", home / "gift.jsonl")
     [lesson] = elsewhere("inbox")["lessons"]
     assert (lesson["guard"]["stance"], lesson["enforced"], lesson["outcomes"]) == ("advise", False, {})
-    assert elsewhere("export") == {"exported": 0, "pending": 1, "files": [], "content": ""}
+    assert elsewhere("export") == {
+        "exported": 0,
+        "pending": 1,
+        "files": [],
+        "content": "",
+        "warnings": ["1 pending lesson left out: see `learnt inbox`"],
+    }
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,23 @@ def recall(memory: Memory, prompt: str, files: Sequence[Path], command: str, err
     root = str(memory.project.root)
     names = (worktree.relative_to(root, str(path.absolute())) for path in files)
     question = reflex.Question(prompt, filter(None, names), command, error)
-    return consulting.fitting(memory, question, memory.settings.recall.per_prompt)
+    fitting = consulting.fitting(memory, question, memory.settings.recall.per_prompt)
+    # A command with an error has run already, so no guard comes into it.
+    objecting = _objecting(memory, command) if command and not error else []
+    return list({lesson.id: lesson for lesson in [*objecting, *fitting]}.values())
+
+
+def _objecting(memory: Memory, command: str) -> list[Lesson]:
+    """A guard with `requires` is left out: whether it objects depends on the conversation."""
+    from learnt.reflex.guards import matching  # slow to import
+    from learnt.reflex.guards.action import Action
+
+    action = Action(str(memory.project.root), str(Path.cwd()), command=command)
+    return [
+        lesson
+        for lesson in memory.guarded()
+        if lesson.guard and not lesson.guard.requires and matching.violates(lesson.guard, action)
+    ]
 
 
 def _outdated(shelves: list[tuple[Book, str, str]]) -> set[tuple[Book, int]]:

@@ -1,8 +1,10 @@
 """`learnt config set` and `unset`. The rest of the file keeps its comments and layout."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -11,27 +13,45 @@ from learnt.app import authority
 from learnt.base import config
 from learnt.base.errors import LearntError, UsageError
 from learnt.base.files import read_text, write_atomically
+from learnt.base.settings import Settings
 from learnt.lessons.memory import Memory
 from learnt.store import layout, lines
+
+_SUGGESTED = 4
+
+
+@dataclass(frozen=True)
+class Changed:
+    path: Path
+    is_changed: bool
+    warnings: list[str]
 
 
 def require_known(key: str) -> None:
     if key not in config.DEFAULTS:
-        raise UsageError(f"There is no setting {key!r}", "See `learnt config`.")
+        within = [each for each in config.DEFAULTS if key and key in each]
+        near = " or ".join(within[:_SUGGESTED] or get_close_matches(key, config.DEFAULTS, 1))
+        hint = f"Did you mean {near}? " if near else ""
+        raise UsageError(f"There is no setting {key!r}", f"{hint}See `learnt config`.")
 
 
 def parse_value(key: str, words: Sequence[str]) -> object:
     require_known(key)
-    if isinstance(config.DEFAULTS[key], list | tuple):
+    is_list = isinstance(config.DEFAULTS[key], list | tuple)
+    if len(words) != 1 and not is_list:
+        raise UsageError(f"{key} takes one value", "Put it in quotes if it has spaces.")
+    try:
+        if not is_list:
+            return config.parse(key, words[0], "config set")
         config.check(key, words, "config set")
-        return list(words)
-    if len(words) != 1:
-        raise UsageError(f"{key} takes one value")
-    return config.parse(key, words[0], "config set")
+    except LearntError as error:
+        cause = str(error).removeprefix("config set: ").removesuffix(" Correct the value.")
+        raise UsageError(cause, f"{_choices(key)}See `learnt config get {key}`.") from error
+    return list(words)
 
 
-def change(memory: Memory, key: str, value: object, *, in_project: bool, dry_run: bool) -> Path:
-    """Set a key, or with None remove it. Returns the file."""
+def change(memory: Memory, key: str, value: object, *, in_project: bool, dry_run: bool) -> Changed:
+    """Set a key, or with None remove it."""
     require_known(key)
     authority.require_user("config", words=[key])
     if in_project and not config.repository_may_set(key):
@@ -47,14 +67,31 @@ def change(memory: Memory, key: str, value: object, *, in_project: bool, dry_run
         if section not in table:
             table[section] = tomlkit.table(is_super_table=section != sections[-1])
         table = table[section]
-    if value is not None:
-        table[name] = value
-    elif name in table:
+    if table.get(name) == value:
+        return Changed(path, False, _overruling(memory, key, value))
+    if value is None:
         del table[name]
     else:
-        return path
+        table[name] = value
     if not dry_run:
         lines.make_folder(memory.project.home)
         write_atomically(path, tomlkit.dumps(document).encode())
         memory.prepare_hooks()
-    return path
+    return Changed(path, True, [] if dry_run else _overruling(memory, key, value))
+
+
+def _overruling(memory: Memory, key: str, value: object) -> list[str]:
+    """Says so if the value that was just set is not the one that holds."""
+    current = config.load(memory.project.home / layout.CONFIG, memory.project.root)
+    holding, origin = current.values[key], current.origins[key]
+    if value is None or holding == value or isinstance(value, list):  # lists add up
+        return []
+    why = "a repository may only tighten it" if origin in ("default", "user") else f"{origin} sets it"
+    return [f"{key} stays {str(holding).lower() if isinstance(holding, bool) else holding} here: {why}"]
+
+
+def _choices(key: str) -> str:
+    kind: Any = Settings
+    for name in key.split("."):
+        kind = get_type_hints(kind).get(name) if isinstance(kind, type) else None
+    return f"Choose from {', '.join(map(repr, get_args(kind)))}. " if get_origin(kind) is Literal else ""

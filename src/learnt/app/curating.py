@@ -1,4 +1,4 @@
-"""What a user does to lessons: add, accept, reject, edit and forget."""
+"""What a user does to lessons: add, accept, reject, edit and merge."""
 
 import os
 import re
@@ -28,6 +28,8 @@ from learnt.store.records import Evidence, Source
 
 _JSON_ROW = re.compile(r'\s*\{\s*"')
 
+_EXAMPLES = {"text": "Use pnpm, not npm", "key": "use-pnpm", "domain": "testing"}
+
 
 @dataclass(frozen=True)
 class Added:
@@ -38,8 +40,7 @@ class Added:
 
 def add(memory: Memory, text: str, choices: Mapping[str, Any], *, dry_run: bool = False) -> Added:
     """`text` is a lesson or a gstack JSON row; `choices` are the fields that the user gave explicitly."""
-    if not text.strip():
-        raise UsageError("A lesson needs text", 'Try: learnt add "Use pnpm, not npm".')
+    _require_words({**choices, "text": text})
     proposal = learnings.parse_row(decode_row(text)) if _JSON_ROW.match(text) else _from_words(memory, text)
     proposal = replace(proposal, **{"certain": True, **choices})
     if "files" in choices:
@@ -62,11 +63,11 @@ def keep(memory: Memory, proposal: Proposal, *, dry_run: bool = False) -> Added:
     return Added(lesson if dry_run else _follow_up(memory, [lesson])[0], is_new, superseded)
 
 
-def accept(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:
+def accept(memory: Memory, lessons: Sequence[Lesson], *, dry_run: bool = False) -> list[Lesson]:
     authority.require_user("accept", lessons)
     accepted = []
     for book, group in memory.by_book(lessons):
-        with memory.writing(book) as draft:
+        with memory.writing(book, dry_run=dry_run) as draft:
             for lesson in group:
                 least = confidence.CLEARLY_STATED if lesson.source == "user-stated" else confidence.ACCEPTED
                 fields = {
@@ -84,20 +85,22 @@ def accept(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:
                 if lesson.source == "user-stated" and not lesson.imported_from:
                     resolve_contradictions(draft, draft.get(lesson.id), now())
         accepted += [draft.get(lesson.id) for lesson in group]
-    return _follow_up(memory, accepted)
+    return accepted if dry_run else _follow_up(memory, accepted)
 
 
-def reject(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:
+def reject(memory: Memory, lessons: Sequence[Lesson], *, dry_run: bool = False) -> list[Lesson]:
     """Retire lessons. What a rejected lesson had superseded holds again."""
     authority.require_user("reject", lessons)
     rejected = []
     for book, group in memory.by_book(lessons):
-        with memory.writing(book) as draft:
+        with memory.writing(book, dry_run=dry_run) as draft:
             rejected += [draft.apply(lesson.id, "retired", {"status": "retired"}) for lesson in group]
             ids = {lesson.id for lesson in group if lesson.status == "active"}
             for earlier in book.select("status = 'superseded'"):
                 if earlier.superseded_by in ids and draft.get(earlier.id).status == "superseded":
                     draft.apply(earlier.id, "edited", {"status": "active", "superseded_by": ""})
+    if dry_run:
+        return rejected
     for lesson in rejected:
         (memory.project.folder / layout.NEWS / lesson.id).unlink(missing_ok=True)
     upkeep.after_changes(memory, rejected)
@@ -105,12 +108,18 @@ def reject(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:
 
 
 def edit(
-    memory: Memory, lesson: Lesson, fields: Mapping[str, Any], *, seen: datetime | None = None
+    memory: Memory,
+    lesson: Lesson,
+    fields: Mapping[str, Any],
+    *,
+    seen: datetime | None = None,
+    dry_run: bool = False,
 ) -> Lesson:
+    _require_words(fields)
     authority.require_user("edit", [lesson], [fields[name] for name in ("text", "trigger") if name in fields])
     if "files" in fields:
         fields = {**fields, "files": in_project(memory, fields["files"])}
-    with memory.writing(memory.book_of(lesson)) as draft:
+    with memory.writing(memory.book_of(lesson), dry_run=dry_run) as draft:
         if seen:
             require_unchanged(draft.get(lesson.id), seen)
         if fields.get("key", lesson.key) != lesson.key and draft.has_key(fields["key"]):
@@ -120,6 +129,8 @@ def edit(
         lesson = draft.apply(
             lesson.id, "edited", {**fields, "confirmed": now()} if "confidence" in fields else fields
         )
+    if dry_run:
+        return lesson
     if fields.keys() & {"text", "files"}:
         return _follow_up(memory, [lesson])[0]
     upkeep.refresh_generated(memory, [lesson])
@@ -150,6 +161,12 @@ def in_project(memory: Memory, paths: Sequence[str]) -> tuple[str, ...]:
             raise UsageError(f"{path} is not inside {root}", "Name a file or folder of this project.")
         names.append(f"{name}/" if (root / name).is_dir() or path.endswith("/") else name)
     return tuple(names)
+
+
+def _require_words(fields: Mapping[str, Any]) -> None:
+    for name, example in _EXAMPLES.items():
+        if name in fields and not any(map(str.isalnum, fields[name])):
+            raise UsageError(f"A lesson's {name} needs a word in it", f'Give one such as "{example}".')
 
 
 def _follow_up(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:

@@ -79,6 +79,8 @@ def _target(path: Path) -> Path:
 
 
 def _write(memory: Memory, path: Path, changes: list[FileChange], dry_run: bool) -> list[Path]:
+    if not dry_run:
+        str(path.resolve()).encode()  # fails before the write if `forget` could not be told of the file
     try:
         apply([] if dry_run else changes)
     except OSError as error:

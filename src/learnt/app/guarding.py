@@ -38,7 +38,9 @@ class Check:
     instead: str = ""
 
 
-def add(memory: Memory, lesson: Lesson, check: Check, stance: Stance | None) -> Lesson:
+def add(
+    memory: Memory, lesson: Lesson, check: Check, stance: Stance | None, *, dry_run: bool = False
+) -> Lesson:
     """Without a stance, the backtest decides between `nudge` and `advise`."""
     authority.require_user("guard", [lesson], [*filter(None, [stance, check.instead])])
     guard, remedy = _guard_for(memory, lesson, check)
@@ -46,14 +48,14 @@ def add(memory: Memory, lesson: Lesson, check: Check, stance: Stance | None) -> 
         guard = arming.chosen(guard, stance)
     else:
         guard = arming.tested(lesson, guard, guard.stance, history.history_of(memory))
-    with memory.writing(memory.book_of(lesson)) as draft:
+    with memory.writing(memory.book_of(lesson), dry_run=dry_run) as draft:
         return draft.apply(lesson.id, "guarded", {"guard": guard, "remedy": remedy})
 
 
-def set_stance(memory: Memory, lesson: Lesson, stance: Stance) -> Lesson:
+def set_stance(memory: Memory, lesson: Lesson, stance: Stance, *, dry_run: bool = False) -> Lesson:
     authority.require_user("guard", [lesson], [stance])
     guard = arming.chosen(_guard_of(lesson), stance)
-    with memory.writing(memory.book_of(lesson)) as draft:
+    with memory.writing(memory.book_of(lesson), dry_run=dry_run) as draft:
         return draft.apply(lesson.id, "guarded", {"guard": guard})
 
 

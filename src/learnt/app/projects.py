@@ -24,7 +24,7 @@ class Overview(Struct):
     dead: bool  # none of its work trees exists
     active: int
     pending: int
-    lessons: int
+    total: int  # of lessons, whatever their status
 
 
 def overview(memory: Memory) -> list[Overview]:
@@ -60,11 +60,6 @@ def delete(memory: Memory, project: Overview) -> None:
     shutil.rmtree(memory.project.folder.with_name(project.id))
 
 
-def collectable(memory: Memory, *, with_lessons: bool) -> list[Overview]:
-    """A dead project with lessons may only be on a disk that is not mounted, or be cloned again."""
-    return [each for each in overview(memory) if each.dead and (with_lessons or not each.lessons)]
-
-
 def _overview(memory: Memory, record: ProjectRecord) -> Overview:
     book = Book(memory.project.folder.with_name(record.id), "project")
     counts = dict(book.query(f"SELECT {STATUS}, count(*) FROM lessons GROUP BY 1"))
@@ -79,7 +74,7 @@ def _overview(memory: Memory, record: ProjectRecord) -> Overview:
         dead=not is_current and not any(Path(root).exists() for root in record.roots),
         active=counts.get("active", 0),
         pending=counts.get("pending", 0),
-        lessons=sum(counts.values()),
+        total=sum(counts.values()),
     )
 
 

@@ -1,6 +1,6 @@
 """Shows the gate's verdicts and the diff, and asks before writing: for `evolve` and `learn --eval`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -79,8 +79,8 @@ def ruling_line(ruling: Ruling) -> str:
     return render.plain(f"{wordings.get(ruling.verdict, ruling.verdict)}: {ruling.reason}", 600)
 
 
-def plan_data(plan: Plan) -> dict[str, object]:
-    return {"files": [change.path for change in plan.changes], "advice": plan.advice}
+def plan_data(plan: Plan, warnings: Sequence[str] = ()) -> dict[str, object]:
+    return {"files": [change.path for change in plan.changes], "warnings": [*warnings, *plan.advice]}
 
 
 def plan_lines(plan: Plan, dry_run: bool) -> Iterator[str]:
@@ -107,7 +107,7 @@ def _data(found: Evolution, plan: Plan) -> dict[str, object]:
         }
         for each in found.decisions
     ]
-    return {"proposals": proposals, "warnings": found.warnings} | plan_data(plan)
+    return {"proposals": proposals} | plan_data(plan, found.warnings)
 
 
 def _verdicts(found: Evolution) -> Iterator[str]:

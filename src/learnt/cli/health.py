@@ -10,12 +10,18 @@ from learnt.continuity.health.report import Check, Report, Result
 from learnt.store.health import HealthRecord
 
 _SHOWN = 5
+_WHOLE = 10_000
 _COLOURS = {"clean": "green", "warning": "yellow", "needs work": "yellow", "critical": "red"}
 
 
 def progress(check: Check, result: Result | None) -> None:
-    news = f"{result.state} in {result.duration_s:.1f} s" if result else "started"
+    news = f"{result.state} in {result.seconds:.1f} s" if result else "started"
     click.echo(dim(f"{check.category}: {_command(check)} {news}"), err=True)
+
+
+def planned_lines(checks: Sequence[Check]) -> Iterator[str]:
+    yield "Would run:" if checks else "No check would run."
+    yield from (f"  {check.category:<10}{_command(check, _WHOLE)}" for check in checks)
 
 
 def lines(
@@ -56,8 +62,8 @@ def _details(results: Sequence[Result]) -> Iterator[str]:
             yield from [line for line in result.output.splitlines() if line.strip()][-_SHOWN:]
 
 
-def _command(check: Check) -> str:
-    return plain(check.command, 60) + ("" if check.folder == "." else f" (in {plain(check.folder)})")
+def _command(check: Check, longest: int = 60) -> str:
+    return plain(check.command, longest) + ("" if check.folder == "." else f" (in {plain(check.folder)})")
 
 
 def _outcome(result: Result) -> str:

@@ -36,14 +36,15 @@ def preview(imported: Imported) -> Iterator[str]:
 
 def outcome(imported: Imported, *, dry_run: bool) -> Iterator[str]:
     if not imported.records:
-        yield "There is nothing to import."
+        yield "There is nothing to import. `learnt import PATH` reads a file or folder that you name."
         return
     counts = f"{imported.added:,} new, {imported.updated:,} updated, {imported.skipped:,} skipped"
     yield f"{render.counted(imported.records, 'record')}: {counts}."
     if dry_run:
         yield "Nothing was written."
     if imported.pending and not dry_run:
-        yield f"{render.counted(imported.pending, 'lesson')} to review: `learnt inbox` or `accept --all`."
+        waiting = render.counted(imported.pending, "lesson")
+        yield f"{waiting} to review: `learnt inbox` or `learnt accept --all`."
     if imported.flagged:
         yield f"{imported.flagged:,} read like a prompt injection, and can only be accepted by name."
 

@@ -1,5 +1,6 @@
 """Lessons as lines for a terminal."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -46,8 +47,9 @@ def harmless(text: str) -> str:
 
 def bar(lesson: Lesson) -> str:
     filled = round(lesson.confidence * _BAR_WIDTH)
-    blocks = click.style("█" * filled, fg=_STATUS_COLOURS.get(lesson.status)) + dim(
-        "░" * (_BAR_WIDTH - filled)
+    full, empty = "█░" if "utf" in (sys.stdout.encoding or "").lower() else "#."
+    blocks = click.style(full * filled, fg=_STATUS_COLOURS.get(lesson.status)) + dim(
+        empty * (_BAR_WIDTH - filled)
     )
     return f"{blocks} {lesson.confidence:.2f}"
 

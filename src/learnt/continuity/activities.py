@@ -24,7 +24,7 @@ class Activity(msgspec.Struct, kw_only=True):
     started: datetime
     ended: datetime | None = None  # None while it runs, and for ever if it was killed
     outcome: str = ""
-    duration_s: float | None = None
+    seconds: float | None = None
     details: dict[str, Any] = {}
 
     @property
@@ -81,7 +81,7 @@ def _end(activity: Activity, entry: Entry) -> None:
     activity.ended = entry.ts
     activity.branch = entry.branch or activity.branch
     activity.outcome = entry.outcome
-    activity.duration_s = elapsed if (stated := _stated_seconds(entry)) is None else stated
+    activity.seconds = elapsed if (stated := _stated_seconds(entry)) is None else stated
     activity.details = activity.details | entry.details
 
 

@@ -104,9 +104,7 @@ def _waiting_runs(activities: list[Activity]) -> Iterator[_Line]:
 def _latest_of_each(activities: list[Activity]) -> Iterator[_Line]:
     ended = [each for each in reversed(activities) if each.ended]
     if talk := next((each for each in reversed(activities) if each.kind == "conversation"), None):
-        facts = filter(
-            None, [str(talk.details.get("agent", "")), talk.duration_s and spoken(talk.duration_s)]
-        )
+        facts = filter(None, [str(talk.details.get("agent", "")), talk.seconds and spoken(talk.seconds)])
         files = talk.details.get("files")
         words = f"Last conversation ({', '.join([*map(str, facts), talk.outcome or 'not ended'])})"
         yield _Line(talk.latest, [words], list(map(str, files)) if isinstance(files, list) else [])

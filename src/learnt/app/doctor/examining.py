@@ -25,11 +25,12 @@ class Diagnosis:
     repaired: list[str]
 
 
-def examine(memory: Memory, *, fix: bool) -> Diagnosis:
+def examine(memory: Memory, *, fix: bool, dry_run: bool = False) -> Diagnosis:
     repaired = []
     for check in list(_checks(memory)) if fix else ():
         if check.repair:
-            check.repair()
+            if not dry_run:
+                check.repair()
             repaired.append(check.name)
     checks = list(_checks(memory))
     return Diagnosis(checks, _stages(memory), repaired)

@@ -20,6 +20,8 @@ from learnt.lessons.book import STATUS
 from learnt.lessons.draft import cleaned_text
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
+from learnt.reflex.guards import matching
+from learnt.reflex.guards.action import Action
 from learnt.reflex.recall import files_are_gone
 from learnt.safety.screen import screen
 
@@ -61,7 +63,7 @@ class Guide:
     history: History | None
     lessons: list[Note]
     lessons_left_out: int
-    problems: list[str]
+    warnings: list[str]
 
 
 def gather(memory: Memory) -> Guide:
@@ -73,22 +75,27 @@ def gather(memory: Memory) -> Guide:
     from_git = [lesson for lesson in lessons if lesson.signature.startswith(kinds.PREFIX)]
     history = _history(memory, set(files), from_git)
     others = [lesson for lesson in lessons if not (history and lesson in from_git)]
+    forbidden = list(_forbidden(toolchain.commands, lessons, str(root)))
+    allowed = [command for command in toolchain.commands if command.line not in dict(forbidden)]
     guide = Guide(
         project=memory.project.name,
         description=toolchain.description,
         documents=survey.documents(files),
-        commands=list(_best_commands(toolchain.commands)),
+        commands=list(_best_commands(allowed)),
         languages=survey.languages(files),
         folders=survey.folders(root, files),
         entry_points=toolchain.entry_points + survey.programs(root, (f for f in files if f not in declared)),
         history=history,
         lessons=[Note(each.text, each.key, each.trigger, each.files) for each in others[:_MOST_LESSONS]],
         lessons_left_out=len(others[_MOST_LESSONS:]),
-        problems=toolchain.problems,
+        warnings=[
+            *toolchain.problems,
+            *(f"`{line}` is left out: {key} forbids it" for line, key in forbidden),
+        ],
     )
     if not any((guide.commands, guide.languages, guide.folders, guide.documents, guide.lessons)):
         raise LearntError(
-            " ".join([f"There is nothing to write a guide from in {root}.", *guide.problems]),
+            " ".join([f"There is nothing to write a guide from in {root}.", *guide.warnings]),
             "Run it in a project whose files git tracks.",
         )
     # Here, and not only in the page, since --json prints the parts too.
@@ -109,6 +116,17 @@ def _cleaned(value: object) -> object:
     if isinstance(value, list | tuple):
         return [_cleaned(item) for item in value]
     return cleaned_text(value) if isinstance(value, str) else value
+
+
+def _forbidden(
+    commands: Sequence[Command], lessons: Sequence[Lesson], root: str
+) -> Iterator[tuple[str, str]]:
+    """The commands that were only inferred and that a guard would stop, each with its lesson's key."""
+    for command in (each for each in commands if not each.is_declared):
+        action = Action(root, root, command=command.line)
+        for lesson in lessons:
+            if lesson.guard and not lesson.guard.requires and matching.violates(lesson.guard, action):
+                yield command.line, lesson.key
 
 
 def _best_commands(commands: Sequence[Command]) -> Iterator[Command]:

@@ -34,7 +34,7 @@ _DOCUMENTS = re.compile(r"(?:\.github/|docs/)?(?:readme|contributing|architectur
 @dataclass(frozen=True)
 class Folder:
     path: str
-    files: int
+    size: int  # in files
     language: str  # of most of its files, if there is one
     description: Description | None
 

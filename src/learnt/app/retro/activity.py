@@ -18,7 +18,7 @@ class Runs:
     skill: str
     count: int
     outcomes: dict[str, int]
-    duration_s: float  # of those that say how long they took
+    seconds: float  # of those that say how long they took
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Activities:
             yield "", "Nothing on the timeline."
         for runs in self.skills[:_SHOWN]:
             outcomes = ", ".join(f"{count:,} {name}" for name, count in runs.outcomes.items())
-            took = f"; {spoken(runs.duration_s)} in all" if runs.duration_s else ""
+            took = f"; {spoken(runs.seconds)} in all" if runs.seconds else ""
             yield runs.skill, f"{counted(runs.count, 'run')}: {outcomes}{took}"
         if len(self.skills) > _SHOWN:
             yield "", f"And {len(self.skills) - _SHOWN:,} more: `learnt timeline`"
@@ -53,5 +53,5 @@ def measure(period: Period) -> Activities:
 
 def _runs(skill: str, activities: list[Activity]) -> Runs:
     outcomes = Counter(each.outcome or ("completed" if each.ended else "unfinished") for each in activities)
-    seconds = sum(each.duration_s or 0 for each in activities)
+    seconds = sum(each.seconds or 0 for each in activities)
     return Runs(skill, len(activities), dict(outcomes.most_common()), seconds)

@@ -19,7 +19,7 @@ class Commits:
     by_bots: int
     truncated: bool
     authors: dict[str, int]
-    files: int
+    changed_files: int
     with_tests: int
     fixes: int
     reverts: int
@@ -34,7 +34,7 @@ class Commits:
         bots = f"; {self.by_bots:,} more by bots" if self.by_bots else ""
         yield (
             "commits",
-            f"{self.count:,} in {counted(self.files, 'file')}, {self.with_tests:,} with tests{bots}",
+            f"{self.count:,} in {counted(self.changed_files, 'file')}, {self.with_tests:,} with tests{bots}",
         )
         yield "authors", listed(self.authors)
         remark = ": most of the work was repair" if self.fix_ratio > _MOSTLY_FIXES else ""
@@ -50,7 +50,7 @@ def measure(period: Period) -> Commits:
         by_bots=sum(commit.is_by_bot for commit in period.all_commits),
         truncated=len(period.all_commits) == MOST_COMMITS,
         authors=dict(Counter(commit.author.rpartition(" <")[0] for commit in commits).most_common()),
-        files=len({path for commit in commits for path in commit.changed}),
+        changed_files=len({path for commit in commits for path in commit.changed}),
         with_tests=sum(any(map(paths.is_test, commit.changed)) for commit in commits),
         fixes=kinds["fix"],
         reverts=kinds["revert"],

@@ -23,12 +23,12 @@ class Hotspot:
 
 @dataclass(frozen=True)
 class Hotspots:
-    files: list[Hotspot]
+    by_file: list[Hotspot]
 
     def facts(self) -> Iterator[Fact]:
-        if not self.files:
+        if not self.by_file:
             yield "", "No file changed more than once."
-        for file in self.files:
+        for file in self.by_file:
             remarks = [f"{file.repairs:,} to fix or revert"] * bool(file.repairs) + [
                 "churning"
             ] * file.churning

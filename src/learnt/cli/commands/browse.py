@@ -2,26 +2,32 @@ from collections.abc import Iterator
 from typing import get_args
 
 import click
-import msgspec
 
 from learnt.app import browsing
-from learnt.cli import render
+from learnt.cli import public, render
 from learnt.cli.common import here, json_option, respond, up_to_date, with_team
 from learnt.lessons.lesson import Lesson
 from learnt.store.records import OUTCOME_KINDS, LessonType, Operation, Status
 
 
 @click.command("list")
-@click.option("--status", type=click.Choice([*get_args(Status), "all"]), default="active", show_default=True)
+@click.option(
+    "--status",
+    type=click.Choice([*get_args(Status), "all"]),
+    default="active",
+    show_default=True,
+    help="Only these.",
+)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="At most so many; by default all.")
 @json_option
-def list_lessons(status: str, as_json: bool) -> None:
+def list_lessons(status: str, limit: int | None, as_json: bool) -> None:
     """This project's and the global ones, the most trusted first."""
-    lessons = browsing.listed(up_to_date(with_team(here())), status)
-    none = (
-        "No lessons yet. Try `learnt learn`."
-        if status == "all"
-        else f"No {status} lessons. Try `--status all`."
-    )
+    memory = up_to_date(with_team(here()))
+    lessons = browsing.listed(memory, status)[:limit]
+    if lessons or any(browsing.count(memory, each) for each in get_args(Status)):
+        none = f"No {status} lessons. Try `--status all`."
+    else:
+        none = "No lessons yet. `learnt init` learns from your history, and `learnt add` teaches one."
     respond(as_json, {"lessons": lessons}, render.summaries(lessons, none))
 
 
@@ -29,7 +35,9 @@ def list_lessons(status: str, as_json: bool) -> None:
 @click.argument("words", metavar="[QUERY]", nargs=-1)
 @click.option("--query", default="", help="The same as QUERY.")
 @click.option("--type", "lesson_type", type=click.Choice(get_args(LessonType)), help="Only this type.")
-@click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True)
+@click.option(
+    "--limit", type=click.IntRange(min=1), metavar="N", default=10, show_default=True, help="At most so many."
+)
 @click.option("--cross-project", is_flag=True, help="Add what you stated in your other projects.")
 @json_option
 def search(
@@ -44,7 +52,7 @@ def search(
     found = browsing.search(
         here(), " ".join([*words, query]), lesson_type, limit, cross_project=cross_project
     )
-    lessons = [msgspec.structs.asdict(item.lesson) | {"project": item.project or None} for item in found]
+    lessons = [public.fields_of(item.lesson) | {"project": item.project or None} for item in found]
     lines = [render.summary(item.lesson, item.project and f"from {item.project}") for item in found]
     respond(as_json, {"lessons": lessons}, lines or ["No lesson matches."])
 
@@ -57,7 +65,12 @@ def show(name: str, as_json: bool) -> None:
     memory = up_to_date(here())
     lesson = memory.find(name)
     history = memory.book_of(lesson).history(lesson.id)
-    respond(as_json, {"lesson": lesson, "history": history}, _details(lesson, history))
+    steps = [{"ts": each.ts, "op": each.op, "changed": _changed(each)} for each in history]
+    respond(as_json, {"lesson": lesson, "history": steps}, _details(lesson, history))
+
+
+def _changed(operation: Operation) -> list[str]:
+    return [name for name in operation.fields if name in public.Lesson.__struct_fields__]
 
 
 def _details(lesson: Lesson, history: list[Operation]) -> Iterator[str]:
@@ -93,5 +106,5 @@ def _details(lesson: Lesson, history: list[Operation]) -> Iterator[str]:
         yield from render.quotes(lesson)
     yield render.bold("\nHistory")
     for operation in history:
-        changed = ", ".join(operation.fields) if operation.op == "edited" else ""
+        changed = ", ".join(_changed(operation)) if operation.op == "edited" else ""
         yield f"  {render.dim(render.minute(operation.ts))}  {operation.op} {render.plain(changed)}".rstrip()

@@ -24,8 +24,12 @@ def check(staged: bool, base: str | None, form: str | None, as_json: bool) -> in
         raise UsageError("--staged and --base name different diffs", "Give one of them.")
     if as_json and form not in (None, "json"):
         raise UsageError(f"--json contradicts --format {form}", "Give one of them.")
-    report = everything.check(here(), base, staged=staged, warn=warn)
-    data = as_sarif(report) if form == "sarif" else report
+    warnings: list[str] = []
+    report = everything.check(here(), base, staged=staged, warn=warnings.extend)
+    warn(warnings)
+    found = {"violations": report.violations, "advisories": report.warnings, "warnings": warnings}
+    sizes = {"guards": report.guards, "changed_files": report.changed_files}
+    data = as_sarif(report) if form == "sarif" else found | sizes
     respond(as_json or form in ("json", "sarif"), data, _lines(report))
     return 1 if report.violations else 0
 

@@ -7,6 +7,7 @@ from learnt.base import worktree
 from learnt.base.clock import now
 from learnt.cli import render
 from learnt.cli.common import dry_run_option, here, json_option, respond
+from learnt.cli.options import Family
 from learnt.continuity.checkpoints import handover
 from learnt.continuity.checkpoints.choosing import is_stale
 from learnt.continuity.checkpoints.document import Checkpoint
@@ -16,7 +17,7 @@ from learnt.store.projects import Project
 _all_branches_option = click.option("--all-branches", is_flag=True, help="Not only the current branch's.")
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @json_option
 @click.pass_context
 def checkpoint(context: click.Context, as_json: bool) -> None:
@@ -28,9 +29,10 @@ def checkpoint(context: click.Context, as_json: bool) -> None:
 @checkpoint.command()
 @click.argument("title", nargs=-1, required=True)
 @click.option("--summary", default="", help="What the work is, and how far it has come.")
-@click.option("--decision", "decisions", multiple=True, help="A choice and its reason; may be repeated.")
-@click.option("--remaining", multiple=True, help="Something left to do; may be repeated.")
+@click.option("--decision", "decisions", multiple=True, help="A choice and its reason; repeatable.")
+@click.option("--remaining", multiple=True, help="Something left to do; repeatable.")
 @click.option("--notes", default="", help="Anything else, such as what was tried in vain.")
+@dry_run_option
 @json_option
 def save(
     title: tuple[str, ...],
@@ -38,6 +40,7 @@ def save(
     decisions: tuple[str, ...],
     remaining: tuple[str, ...],
     notes: str,
+    dry_run: bool,
     as_json: bool,
 ) -> None:
     """Save where you are, with the branch, commit and modified files."""
@@ -45,9 +48,10 @@ def save(
     draft = handover.drafted(
         project.root, " ".join(title), summary=summary, decisions=decisions, remaining=remaining, notes=notes
     )
-    saved = Shelf(project).put(draft)
+    saved = Shelf(project).put(draft, dry_run=dry_run)
     where = f" on {render.plain(saved.branch)}" if saved.branch else ""
-    lines = [f"Saved {saved.name}{where}, with {render.counted(len(saved.files), 'modified file')}."]
+    verb = "Would save" if dry_run else "Saved"
+    lines = [f"{verb} {saved.name}{where}, with {render.counted(len(saved.files), 'modified file')}."]
     respond(as_json, {"checkpoint": _data(saved)}, lines)
 
 

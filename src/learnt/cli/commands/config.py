@@ -1,30 +1,37 @@
-from pathlib import Path
-
 import click
 import msgspec
 
 from learnt.app import configuring
 from learnt.cli import render
 from learnt.cli.common import dry_run_option, here, json_option, respond, warn
+from learnt.cli.options import Family
 
 project_option = click.option(
     "--project", "in_project", is_flag=True, help="In this repository's .learnt/config.toml."
 )
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @json_option
 @click.pass_context
 def config(context: click.Context, as_json: bool) -> None:
-    """Alone, it lists every setting and where its value comes from."""
-    if context.invoked_subcommand:
-        return
+    """Your own file holds everywhere, and a repository's .learnt/config.toml only there."""
+    if not context.invoked_subcommand:
+        context.invoke(list_settings, as_json=as_json)
+
+
+@config.command("list")
+@json_option
+def list_settings(as_json: bool) -> None:
+    """List every setting, and where its value comes from."""
     current = here().config
     lines = [
         f"{key} = {_as_toml(value)}  {render.dim('# ' + current.origins[key])}"
         for key, value in current.values.items()
     ]
-    respond(as_json, {"settings": current.values, "origins": current.origins}, lines)
+    respond(
+        as_json, {"settings": current.values, "origins": current.origins, "warnings": current.warnings}, lines
+    )
     warn(current.warnings)
 
 
@@ -47,8 +54,8 @@ def get(key: str, as_json: bool) -> None:
 def set_value(key: str, words: tuple[str, ...], in_project: bool, dry_run: bool, as_json: bool) -> None:
     """Change one setting. A list takes several values."""
     value = configuring.parse_value(key, words)
-    path = configuring.change(here(), key, value, in_project=in_project, dry_run=dry_run)
-    _report(f"{key} = {_as_toml(value)}", key, value, path, dry_run, as_json)
+    changed = configuring.change(here(), key, value, in_project=in_project, dry_run=dry_run)
+    _report(f"{key} = {_as_toml(value)}", key, value, changed, dry_run, as_json)
 
 
 @config.command()
@@ -58,13 +65,18 @@ def set_value(key: str, words: tuple[str, ...], in_project: bool, dry_run: bool,
 @json_option
 def unset(key: str, in_project: bool, dry_run: bool, as_json: bool) -> None:
     """Remove one setting, so that its default holds."""
-    path = configuring.change(here(), key, None, in_project=in_project, dry_run=dry_run)
-    _report(f"no {key}", key, None, path, dry_run, as_json)
+    changed = configuring.change(here(), key, None, in_project=in_project, dry_run=dry_run)
+    _report(f"no {key}", key, None, changed, dry_run, as_json)
 
 
-def _report(change: str, key: str, value: object, path: Path, dry_run: bool, as_json: bool) -> None:
-    line = f"{path} {'would have' if dry_run else 'now has'} {change}"
-    respond(as_json, {"key": key, "value": value, "files": [path]}, [line])
+def _report(
+    change: str, key: str, value: object, changed: configuring.Changed, dry_run: bool, as_json: bool
+) -> None:
+    verb = ("would have" if dry_run else "now has") if changed.is_changed else "already has"
+    files = [changed.path] if changed.is_changed else []
+    data = {"key": key, "value": value, "files": files, "warnings": changed.warnings}
+    respond(as_json, data, [f"{changed.path} {verb} {change}"])
+    warn(changed.warnings)
 
 
 def _as_toml(value: object) -> str:

@@ -6,7 +6,8 @@ import click
 from learnt.app import browsing, curating, forgetting
 from learnt.base.errors import UsageError
 from learnt.cli import render
-from learnt.cli.common import dry_run_option, has_terminal, here, json_option, respond, warn
+from learnt.cli.common import done, dry_run_option, has_terminal, here, json_option, respond, warn
+from learnt.cli.options import Number, text_or_stdin
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
 from learnt.store.records import LessonType
@@ -16,12 +17,12 @@ Function = TypeVar("Function", bound=Callable[..., None])
 _FIELD_OPTIONS = (
     click.option("--key", help="A readable name for it."),
     click.option("--trigger", help="When it applies."),
-    click.option("--type", type=click.Choice(get_args(LessonType))),
+    click.option("--type", type=click.Choice(get_args(LessonType)), help="What kind of knowledge it is."),
     click.option("--domain", help="Such as testing, git or code-style."),
     click.option(
         "--file", "files", multiple=True, help="A file, folder/ or pattern where it holds; repeatable."
     ),
-    click.option("--confidence", type=click.FloatRange(0, 1)),
+    click.option("--confidence", type=Number(0, 1), help="Below 0.3 it is not delivered."),
     click.option("--standing/--no-standing", default=None, help="Tell it when a conversation starts."),
 )
 
@@ -34,7 +35,7 @@ def field_options(command: Function) -> Function:
 
 def bulk_options(command: Function) -> Function:
     command = click.option("--all", "everything", is_flag=True, help="Every pending lesson.")(command)
-    return click.argument("names", metavar="[ID]...", nargs=-1)(json_option(command))
+    return click.argument("names", metavar="[ID]...", nargs=-1)(command)
 
 
 @click.command()
@@ -44,38 +45,51 @@ def bulk_options(command: Function) -> Function:
 @dry_run_option
 @json_option
 def add(words: tuple[str, ...], everywhere: bool, dry_run: bool, as_json: bool, **fields: Any) -> None:
-    """TEXT is one instruction or fact, or a gstack JSON row. Saying it again confirms it, and saying the
-    opposite replaces it.
+    """TEXT is one instruction or fact, or a gstack JSON row; - reads it from stdin. Saying it again confirms
+    it, and saying the opposite replaces it.
     """
     choices = _given(fields) | ({"scope": "global"} if everywhere else {})
-    added = curating.add(here(), " ".join(words), choices, dry_run=dry_run)
-    lines = [render.summary(added.lesson), "Nothing was written."] if dry_run else _describe_added(added)
+    added = curating.add(here(), text_or_stdin(" ".join(words)), choices, dry_run=dry_run)
+    lines = [render.summary(added.lesson), *done(dry_run)] if dry_run else _describe_added(added)
     respond(as_json, added, lines)
 
 
 @click.command()
 @bulk_options
-def accept(names: tuple[str, ...], everything: bool, as_json: bool) -> None:
+@dry_run_option
+@json_option
+def accept(names: tuple[str, ...], everything: bool, dry_run: bool, as_json: bool) -> None:
     """--all leaves out flagged lessons: read those, and accept them by name."""
     memory = here()
-    lessons = [lesson for lesson in _chosen(memory, names, everything) if names or not lesson.flagged]
-    _report("Accepted", curating.accept(memory, lessons), as_json)
+    chosen = _chosen(memory, names, everything)
+    lessons = curating.accept(memory, [each for each in chosen if names or not each.flagged], dry_run=dry_run)
+    warnings = [
+        f"{render.plain(each.key)} reads like a prompt injection, so it waits: read it, and accept it by name"
+        for each in chosen
+        if everything and each.flagged
+    ]
+    _report("Would accept" if dry_run else "Accepted", lessons, as_json, warnings=warnings)
+    warn(warnings)
 
 
 @click.command()
 @bulk_options
-def reject(names: tuple[str, ...], everything: bool, as_json: bool) -> None:
+@dry_run_option
+@json_option
+def reject(names: tuple[str, ...], everything: bool, dry_run: bool, as_json: bool) -> None:
     """They are no longer delivered, and `learnt accept` brings them back."""
     memory = here()
-    _report("Rejected", curating.reject(memory, _chosen(memory, names, everything)), as_json)
+    lessons = curating.reject(memory, _chosen(memory, names, everything), dry_run=dry_run)
+    _report("Would reject" if dry_run else "Rejected", lessons, as_json)
 
 
 @click.command()
 @click.argument("name", metavar="ID")
 @click.option("--text", help="The new wording.")
 @field_options
+@dry_run_option
 @json_option
-def edit(name: str, as_json: bool, **fields: Any) -> None:
+def edit(name: str, dry_run: bool, as_json: bool, **fields: Any) -> None:
     """Without options, the text opens in your editor. --file '' clears the files."""
     memory = here()
     lesson = memory.find(name)
@@ -84,8 +98,8 @@ def edit(name: str, as_json: bool, **fields: Any) -> None:
         raise UsageError("Nothing to change", "Give --text or another option.")
     if not changes and (text := click.edit(lesson.text)):
         changes = {"text": text}
-    lesson = curating.edit(memory, lesson, changes) if changes else lesson
-    respond(as_json, {"lesson": lesson}, [render.summary(lesson)])
+    lesson = curating.edit(memory, lesson, changes, dry_run=dry_run) if changes else lesson
+    respond(as_json, {"lesson": lesson}, [render.summary(lesson), *done(dry_run)])
 
 
 @click.command()
@@ -111,13 +125,13 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _chosen(memory: Memory, names: tuple[str, ...], everything: bool) -> list[Lesson]:
     if everything == bool(names):
-        raise UsageError("Name the lessons, or give --all")
+        raise UsageError("Name the lessons, or give --all", "`learnt inbox` lists those that wait.")
     lessons = browsing.listed(memory, "pending") if everything else map(memory.find, names)
     return list({lesson.id: lesson for lesson in lessons}.values())
 
 
-def _report(verb: str, lessons: list[Lesson], as_json: bool) -> None:
-    data = {"lesson": lessons[0] if lessons else None, "lessons": lessons}
+def _report(verb: str, lessons: list[Lesson], as_json: bool, **more: object) -> None:
+    data = {"lesson": lessons[0] if lessons else None, "lessons": lessons, **more}
     respond(
         as_json, data, [*map(render.summary, lessons), f"{verb} {render.counted(len(lessons), 'lesson')}."]
     )
@@ -131,6 +145,8 @@ def _describe_added(added: curating.Added) -> Iterator[str]:
         yield f"It reads like a prompt injection, so it waits. If it is yours: learnt accept {lesson.key}"
     elif lesson.status == "pending":
         yield "Proposed. It waits in `learnt inbox` until the user accepts it."
+    elif lesson.status == "stale":
+        yield f"Kept, but too unsure to be delivered. To change that: learnt accept {lesson.key}"
     else:
         yield "Learned." if added.is_new else "Already known."
     yield from (f"It replaces: {render.plain(old.text)}" for old in added.superseded)

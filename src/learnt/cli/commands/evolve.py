@@ -9,13 +9,14 @@ from learnt.app import evolving
 from learnt.base.errors import UsageError
 from learnt.cli import evolution, render
 from learnt.cli.common import dry_run_option, here, json_option, respond, warn
+from learnt.cli.options import Family
 from learnt.evolution import promotion
 from learnt.evolution.lifecycle import Lifecycle, Step
 
 _STATES = {"archive": "archived", "delete": "deleted"}
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @click.option("--generate", is_flag=True, help="Write what passes the quality gate.")
 @evolution.yes_option
 @dry_run_option
@@ -24,9 +25,9 @@ _STATES = {"archive": "archived", "delete": "deleted"}
 def evolve(context: click.Context, generate: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
     """Without --generate it only proposes. A file that you wrote or edited is never changed."""
     if context.invoked_subcommand:
-        if generate or yes or dry_run or as_json:
-            raise UsageError(f"Options go after `{context.invoked_subcommand}`")
         return
+    if yes and not generate:
+        raise UsageError("--yes goes with --generate", "Try: learnt evolve --generate --yes.")
     memory = here()
     if generate and not dry_run:
         from learnt.app import upkeep  # slow to import

@@ -6,6 +6,8 @@ import click
 from learnt.app import gathering, importing
 from learnt.cli import imported as shown
 from learnt.cli.common import dry_run_option, has_terminal, here, json_option, respond, warn
+from learnt.cli.options import Number
+from learnt.cli.public import fields_of
 from learnt.store.records import Scope
 
 # A large file becomes very many objects and no cycles, which the collector would search again and again.
@@ -15,17 +17,21 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 @click.command("import")
 @click.argument("source", metavar="[PATH|URL]", required=False)
 @click.option("--trust", is_flag=True, help="Make the lessons active without review.")
-@click.option("--force", is_flag=True, help="Do not ask. Without --trust, the lessons wait in the inbox.")
 @click.option(
-    "--min-confidence", type=click.FloatRange(0, 1), default=0.0, help="Skip records below this confidence."
+    "--yes",
+    "--force",
+    "yes",
+    is_flag=True,
+    help="Do not ask. Without --trust, the lessons wait in the inbox.",
 )
+@click.option("--min-confidence", type=Number(0, 1), default=0.0, help="Skip records below this confidence.")
 @click.option("--scope", type=click.Choice(get_args(Scope)), help="Put every lesson in this scope.")
 @dry_run_option
 @json_option
 def import_lessons(
     source: str | None,
     trust: bool,
-    force: bool,
+    yes: bool,
     min_confidence: float,
     scope: Scope | None,
     dry_run: bool,
@@ -42,9 +48,11 @@ def import_lessons(
     root = memory.project.root
     gathered = gathering.from_source(root, source) if source else gathering.from_everywhere(root)
     choices = importing.Choices(trust, min_confidence, scope)
-    if has_terminal() and not (trust or force or dry_run or as_json):
+    if has_terminal() and not (trust or yes or dry_run or as_json):
         shown.ask_and_import(memory, gathered, choices)
         return
     imported = importing.take_in(memory, gathered, choices, dry_run=dry_run)
-    respond(as_json, imported, [*shown.preview(imported), *shown.outcome(imported, dry_run=dry_run)])
+    data = fields_of(imported)
+    data["warnings"] = data.pop("problems")
+    respond(as_json, data, [*shown.preview(imported), *shown.outcome(imported, dry_run=dry_run)])
     warn(shown.problems(imported))

@@ -7,6 +7,8 @@ from learnt.app import exporting
 from learnt.base.errors import UsageError
 from learnt.cli import render
 from learnt.cli.common import dry_run_option, here, json_option, respond, up_to_date, warn
+from learnt.cli.options import Number
+from learnt.cli.public import fields_of
 from learnt.exchange.writers.table import WRITERS
 from learnt.store.records import Scope
 
@@ -16,10 +18,12 @@ _FILE = click.Path(path_type=Path)
 @click.command()
 @click.option("--format", "form", type=click.Choice(list(WRITERS)), help="The default is jsonl.")
 @click.option("--domain", help="Only lessons of this domain.")
-@click.option("--min-confidence", type=click.FloatRange(0, 1), default=0.0, help="Only lessons this sure.")
+@click.option("--min-confidence", type=Number(0, 1), default=0.0, help="Only lessons this sure.")
 @click.option("--scope", type=click.Choice(["project", "global", "all"]), default="all", help="Only these.")
-@click.option("--output", "-o", type=_FILE, help="Write this file, not to stdout.")
-@click.option("--into", type=_FILE, help="Keep the lessons in a block of this file, such as CLAUDE.md.")
+@click.option("--output", "-o", metavar="FILE", type=_FILE, help="Write this file, not to stdout.")
+@click.option(
+    "--into", metavar="FILE", type=_FILE, help="Keep the lessons in a block of this file, such as CLAUDE.md."
+)
 @click.option("--quotes", is_flag=True, help="Include the quotes that lessons were learned from.")
 @dry_run_option
 @json_option
@@ -47,12 +51,19 @@ def export(
         exported = exporting.export(
             memory, selection, form or "jsonl", output, quotes=quotes, dry_run=dry_run
         )
+    warnings = list(_warnings(exported))
     if as_json or exported.content is None:
-        respond(as_json, exported, _lines(exported, dry_run))
+        respond(as_json, fields_of(exported) | {"warnings": warnings}, _lines(exported, dry_run))
     else:
         click.echo(exported.content.encode(), nl=False)  # UTF-8, whatever the locale
+    warn(warnings)
+
+
+def _warnings(exported: exporting.Exported) -> Iterator[str]:
     if exported.pending:
-        warn([f"{render.counted(exported.pending, 'pending lesson')} left out: see `learnt inbox`"])
+        yield f"{render.counted(exported.pending, 'pending lesson')} left out: see `learnt inbox`"
+    elif not exported.exported:
+        yield "there is no lesson to export: see `learnt list`"
 
 
 def _lines(exported: exporting.Exported, dry_run: bool) -> Iterator[str]:

@@ -9,6 +9,7 @@ from learnt.app import gaps as app
 from learnt.app.gap_survey import Finding
 from learnt.cli import evolution, render
 from learnt.cli.common import dry_run_option, here, json_option, respond, warn
+from learnt.cli.options import Family
 from learnt.evolution.lifecycle import Step
 
 all_option = click.option(
@@ -16,7 +17,7 @@ all_option = click.option(
 )
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @all_option
 @json_option
 @click.pass_context
@@ -51,7 +52,7 @@ def promote(name: str, force: bool, yes: bool, dry_run: bool, as_json: bool) -> 
     warn(judged.warnings)
     gap, ruling = judged.gap, judged.ruling
     data = {"verdict": ruling.verdict, "into": ruling.into, "reason": ruling.reason, "judge": ruling.judge}
-    unwritten = data | {"gap": gap} | evolution.plan_data(Plan())
+    unwritten = data | {"gap": gap} | evolution.plan_data(Plan(), judged.warnings)
     lines = [*_described(gap), evolution.ruling_line(ruling)]
     if not (judged.passes or force):
         return respond(as_json, unwritten, [*lines, "Nothing was written. To write it anyway, add --force."])
@@ -64,7 +65,8 @@ def promote(name: str, force: bool, yes: bool, dry_run: bool, as_json: bool) -> 
     if not dry_run:
         app.promote(memory, judged)
     warn(plan.advice)
-    written = {"gap": replace(gap, status="promoted", skill=judged.artifact.name)} | evolution.plan_data(plan)
+    promoted = replace(gap, status="promoted", skill=judged.artifact.name)
+    written = {"gap": promoted} | evolution.plan_data(plan, judged.warnings)
     return respond(as_json, data | written, [*lines, "", *evolution.plan_lines(plan, dry_run)])
 
 

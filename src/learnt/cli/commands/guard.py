@@ -6,16 +6,18 @@ import click
 
 from learnt.app import guarding
 from learnt.cli import render
-from learnt.cli.common import here, json_option, respond, up_to_date
+from learnt.cli.common import done, dry_run_option, here, json_option, respond, up_to_date
+from learnt.cli.options import Family
 from learnt.learning.guards.backtest import Hit
 from learnt.lessons.lesson import Lesson
 from learnt.store.guards import Stance
 
 _STANCES = click.Choice(get_args(Stance))
 _HITS_SHOWN = 10
+_NONE = "No lesson has a guard yet. See `learnt guard add --help`."
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @json_option
 @click.pass_context
 def guard(context: click.Context, as_json: bool) -> None:
@@ -32,9 +34,7 @@ def list_guards(as_json: bool) -> None:
     """List the lessons that have a guard."""
     lessons = up_to_date(here()).guarded()
     lines = [_with_guard(lesson) for lesson in lessons]
-    respond(
-        as_json, {"lessons": lessons}, lines or ["No lesson has a guard yet. See `learnt guard add --help`."]
-    )
+    respond(as_json, {"lessons": lessons}, lines or [_NONE])
 
 
 @guard.command()
@@ -45,23 +45,25 @@ def list_guards(as_json: bool) -> None:
 @click.option("--content", default="", help="An RE2 pattern not to add, in those files or in any.")
 @click.option("--instead", default="", help="The better command.")
 @click.option("--stance", type=_STANCES, help="By default nudge, or advise if the backtest is not clean.")
+@dry_run_option
 @json_option
-def add(name: str, stance: Stance | None, as_json: bool, **check: Any) -> None:
+def add(name: str, stance: Stance | None, dry_run: bool, as_json: bool, **check: Any) -> None:
     """Give a lesson a guard, or replace the one it has."""
     memory = here()
-    lesson = guarding.add(memory, memory.find(name), guarding.Check(**check), stance)
-    respond(as_json, {"lesson": lesson}, [_with_guard(lesson)])
+    lesson = guarding.add(memory, memory.find(name), guarding.Check(**check), stance, dry_run=dry_run)
+    respond(as_json, {"lesson": lesson}, [_with_guard(lesson), *done(dry_run)])
 
 
 @guard.command("set")
 @click.argument("name", metavar="ID")
 @click.argument("stance", type=_STANCES)
+@dry_run_option
 @json_option
-def set_stance(name: str, stance: Stance, as_json: bool) -> None:
-    """Change a guard's stance."""
+def set_stance(name: str, stance: Stance, dry_run: bool, as_json: bool) -> None:
+    """Change a guard's stance. With advise, it stops nothing."""
     memory = here()
-    lesson = guarding.set_stance(memory, memory.find(name), stance)
-    respond(as_json, {"lesson": lesson}, [_with_guard(lesson)])
+    lesson = guarding.set_stance(memory, memory.find(name), stance, dry_run=dry_run)
+    respond(as_json, {"lesson": lesson}, [_with_guard(lesson), *done(dry_run)])
 
 
 @guard.command()
@@ -75,14 +77,18 @@ def test(name: str | None, command: str | None, as_json: bool) -> None:
     if command is not None:
         objecting = guarding.objecting_to(memory, lessons, command)
         respond(
-            as_json, {"lessons": objecting}, [*map(_with_guard, objecting)] or ["No guard objects to it."]
+            as_json,
+            {"lessons": objecting, "hits": []},
+            [*map(_with_guard, objecting)] or ["No guard objects to it."],
         )
         return
     hits = guarding.in_history(memory, lessons)
     lines = (
         line for lesson in lessons for line in _backtest(lesson, [h for h in hits if h.lesson is lesson])
     )
-    respond(as_json, {"lessons": lessons, "hits": [_hit_data(hit) for hit in hits]}, lines)
+    respond(
+        as_json, {"lessons": lessons, "hits": [_hit_data(hit) for hit in hits]}, lines if lessons else [_NONE]
+    )
 
 
 def _with_guard(lesson: Lesson) -> str:

@@ -3,23 +3,28 @@ import click
 from learnt.app import projects as app
 from learnt.base.errors import UsageError
 from learnt.cli import render
-from learnt.cli.common import dry_run_option, has_terminal, here, json_option, respond
+from learnt.cli.common import dry_run_option, has_terminal, here, json_option, respond, warn
+from learnt.cli.options import Family
 
 yes_option = click.option("--yes", is_flag=True, help="Delete lessons without asking.")
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Family)
 @json_option
 @click.pass_context
 def projects(context: click.Context, as_json: bool) -> None:
-    """All clones and worktrees of a repository are one project. * marks the current one."""
+    """All clones and worktrees of a repository are one project."""
     if not context.invoked_subcommand:
-        found = app.overview(here())
-        respond(
-            as_json,
-            {"projects": found},
-            [*map(_described, found)] or ["No project yet. Run `learnt init` in one."],
-        )
+        context.invoke(list_projects, as_json=as_json)
+
+
+@projects.command("list")
+@json_option
+def list_projects(as_json: bool) -> None:
+    """List the projects. * marks the current one."""
+    found = app.overview(here())
+    lines = [*map(_described, found)] or ["No project yet. Run `learnt init` in one."]
+    respond(as_json, {"projects": found}, lines)
 
 
 @projects.command()
@@ -45,8 +50,10 @@ def delete(name: str, yes: bool, dry_run: bool, as_json: bool) -> None:
     memory = here()
     project = app.find(memory, name)
     if not dry_run:
-        if project.lessons and not yes:
-            _confirm(f"Delete {project.name} and its {render.counted(project.lessons, 'lesson')}?")
+        if project.total and not yes:
+            if not has_terminal():
+                raise UsageError("The project holds lessons", "Add --yes to delete them.")
+            click.confirm(_question(project), abort=True, err=as_json)
         app.delete(memory, project)
     _report("Would delete" if dry_run else "Deleted", [project], as_json)
 
@@ -56,24 +63,31 @@ def delete(name: str, yes: bool, dry_run: bool, as_json: bool) -> None:
 @dry_run_option
 @json_option
 def gc(yes: bool, dry_run: bool, as_json: bool) -> None:
-    """Delete the projects whose folders are all gone; those that hold lessons only with --yes."""
+    """Delete the projects whose folders are all gone. It asks before one that holds lessons."""
     memory = here()
-    dead = app.collectable(memory, with_lessons=yes)
-    for project in () if dry_run else dead:
+    asks = has_terminal() and not (dry_run or as_json)
+    dead = [project for project in app.overview(memory) if project.dead]
+    # One with lessons may only be on a disk that is not mounted, or be cloned again.
+    going = [each for each in dead if yes or not each.total or (asks and click.confirm(_question(each)))]
+    for project in () if dry_run else going:
         app.delete(memory, project)
-    _report("Would delete" if dry_run else "Deleted", dead, as_json)
+    warnings = [
+        f"{render.plain(each.id)} is kept, since it holds lessons: --yes deletes it too"
+        for each in dead
+        if each not in going and not asks
+    ]
+    _report("Would delete" if dry_run else "Deleted", going, as_json, warnings=warnings)
+    warn(warnings)
 
 
-def _confirm(question: str) -> None:
-    if not has_terminal():
-        raise UsageError("The project holds lessons", "Add --yes to delete them.")
-    click.confirm(question, abort=True)
+def _question(project: app.Overview) -> str:
+    return f"Delete {render.plain(project.name)} and its {render.counted(project.total, 'lesson')}?"
 
 
-def _report(verb: str, found: list[app.Overview], as_json: bool) -> None:
+def _report(verb: str, found: list[app.Overview], as_json: bool, **more: object) -> None:
     respond(
         as_json,
-        {"projects": found},
+        {"projects": found, **more},
         [*map(_described, found), f"{verb} {render.counted(len(found), 'project')}."],
     )
 

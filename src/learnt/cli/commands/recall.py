@@ -22,7 +22,7 @@ _OCCASIONS = {
 @click.option(
     "--file", "files", multiple=True, type=click.Path(path_type=Path), help="A file being read or edited."
 )
-@click.option("--command", default="", help="A shell command.")
+@click.option("--command", default="", help="A command about to run, or with --error the one that failed.")
 @click.option("--error", default="", help="What a failed command printed.")
 @json_option
 def recall(words: tuple[str, ...], files: tuple[Path, ...], command: str, error: str, as_json: bool) -> None:

@@ -29,14 +29,17 @@ def replay_data(result: Replay) -> dict[str, object]:
         "stopped": _stopped(result.corrections) + _stopped(result.failures),
         "wrong_stops": len(result.wrong_stops),
         "examples": {
-            "corrections": result.corrections,
-            "failures": result.failures,
-            "wrong_stops": result.wrong_stops,
+            "corrections": [*map(_example_data, result.corrections)],
+            "failures": [*map(_example_data, result.failures)],
+            "wrong_stops": [*map(_example_data, result.wrong_stops)],
         },
     }
 
 
 def replay_lines(result: Replay) -> Iterator[str]:
+    if not result.conversations:
+        yield "There is no conversation to replay for this project. Name transcripts: `learnt replay PATH`."
+        return
     scope = f"{render.counted(result.conversations, 'conversation')}, {render.counted(result.calls, 'call')}"
     yield render.bold("Had learnt been there") + render.dim(f" ({scope})")
     for noun, examples in (
@@ -48,6 +51,12 @@ def replay_lines(result: Replay) -> Iterator[str]:
         yield from _examples(examples)
     yield render.counted(len(result.wrong_stops), "wrong stop")
     yield from _examples(result.wrong_stops)
+
+
+def _example_data(example: Example) -> dict[str, object]:
+    """The lesson is given by its text: it was learned in a store that is gone."""
+    where = {"conversation": example.conversation, "ts": example.ts}
+    return {**where, "what": example.what, "text": example.lesson, "stopped": example.stopped}
 
 
 def _stopped(examples: list[Example]) -> int:

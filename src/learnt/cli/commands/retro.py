@@ -1,11 +1,12 @@
 from collections.abc import Iterator
+from datetime import datetime
 
 import click
 
 from learnt.app.retro.sections import Retro, look_back
-from learnt.base.clock import now, parse_since
 from learnt.cli import render
 from learnt.cli.common import here, json_option, respond, up_to_date
+from learnt.cli.options import since_option
 
 _LABEL_WIDTH = 15
 _LONGEST_LABEL = 40
@@ -13,15 +14,10 @@ _LONGEST_TEXT = 160
 
 
 @click.command()
-@click.option(
-    "--since", default="7d", show_default=True, metavar="WHEN", help='As 30d, "2 weeks ago" or a date.'
-)
+@since_option("7d")
 @json_option
-def retro(since: str, as_json: bool) -> None:
-    start = parse_since(since)
-    if start > now():
-        raise click.UsageError(f"--since {since} is in the future. Give an earlier time.")
-    report = look_back(up_to_date(here()), start)
+def retro(since: datetime, as_json: bool) -> None:
+    report = look_back(up_to_date(here()), since)
     respond(as_json, {"since": report.since, "until": report.until, **report.sections}, _lines(report))
 
 

@@ -5,6 +5,7 @@ import click
 
 from learnt.app import guarding, installing, mining
 from learnt.app import learn as learning
+from learnt.base.wording import counted
 from learnt.cli.commands.learn import learn_with_progress, report_data, report_lines
 from learnt.cli.commands.replay import replay_data, replay_lines
 from learnt.cli.common import dry_run_option, has_terminal, here, json_option, respond
@@ -73,8 +74,10 @@ def install(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json: b
 def uninstall(agents: tuple[str, ...], in_project: bool, dry_run: bool, as_json: bool) -> None:
     """Your lessons are kept."""
     changed = installing.uninstall(here(), agents, in_project=in_project, dry_run=dry_run)
-    lines = [f"{'Would restore' if dry_run else 'Restored'} {place}" for place in _places(changed)]
-    respond(as_json, _data(changed), [*(lines or ["There was nothing to take out."]), *changed.advice])
+    places = [f"  {place}" for place in _places(changed)]
+    title = f"{'Would take' if dry_run else 'Took'} learnt out of:"
+    lines = [title, *places] if places else ["There was nothing to take out."]
+    respond(as_json, _data(changed), [*lines, *changed.advice])
 
 
 def _data(changed: installing.Changed) -> dict[str, object]:
@@ -100,4 +103,4 @@ def _places(changed: installing.Changed) -> Iterator[str]:
     in_folders = Counter(changed.commands.values())
     yield from (str(path) for path in changed.files if path not in changed.commands)
     for folder, count in in_folders.items():
-        yield f"{folder} ({count} learnt-* command{'' if count == 1 else 's'})"
+        yield f"{folder} ({counted(count, 'learnt-* command')})"

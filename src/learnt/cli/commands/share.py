@@ -30,13 +30,18 @@ def share(names: tuple[str, ...], trust: bool | None, dry_run: bool, as_json: bo
         return
     lessons = {lesson.id: lesson for lesson in map(memory.find, names)}
     shares = sharing.share(memory, list(lessons.values()), dry_run=dry_run)
+    warnings = []
+    if not (memory.project.root / ".git").exists():
+        warnings.append(f"{memory.project.root} is not a git repository, so there is nothing to commit to")
+    elif sharing.is_ignored(memory, shares[0].path):
+        warnings.append("git ignores .learnt/lessons/, so your team will not get it. See your .gitignore.")
     data = {
         "files": [each.path for each in shares if each.is_changed],
         "unchanged": [each.path for each in shares if not each.is_changed],
+        "warnings": warnings,
     }
     respond(as_json, data, _lines(memory, shares, dry_run))
-    if sharing.is_ignored(memory, shares[0].path):
-        warn(["git ignores .learnt/lessons/, so your team will not get it. See your .gitignore."])
+    warn(warnings)
 
 
 def _lines(memory: Memory, shares: list[Share], dry_run: bool) -> Iterator[str]:

@@ -1,22 +1,26 @@
 import click
 
 from learnt.app import authority
-from learnt.cli.common import json_option, respond
+from learnt.cli.common import done, dry_run_option, json_option, respond
 from learnt.store import pauses
 
 
 @click.command()
+@dry_run_option
 @json_option
-def pause(as_json: bool) -> None:
+def pause(dry_run: bool, as_json: bool) -> None:
     """Nothing that happens meanwhile is learned later."""
     authority.require_user("pause")
-    pauses.pause()
-    respond(as_json, {"paused": True}, ["Paused. `learnt unpause` resumes."])
+    if not dry_run:
+        pauses.pause()
+    respond(as_json, {"paused": True}, done(dry_run, "Paused. `learnt unpause` resumes."))
 
 
 @click.command()
+@dry_run_option
 @json_option
-def unpause(as_json: bool) -> None:
+def unpause(dry_run: bool, as_json: bool) -> None:
     authority.require_user("unpause")
-    pauses.unpause()
-    respond(as_json, {"paused": False}, ["learnt is on."])
+    if not dry_run:
+        pauses.unpause()
+    respond(as_json, {"paused": False}, done(dry_run, "learnt is on."))

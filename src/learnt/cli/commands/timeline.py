@@ -1,15 +1,15 @@
-import sys
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import click
 import msgspec
 
 from learnt.base import worktree
-from learnt.base.clock import now, parse_since, spoken
+from learnt.base.clock import now, spoken
 from learnt.base.errors import LearntError
 from learnt.cli import render
-from learnt.cli.common import here, json_option, respond
+from learnt.cli.common import dry_run_option, here, json_option, respond
+from learnt.cli.options import Family, since_option, text_or_stdin
 from learnt.continuity.activities import Activity
 from learnt.continuity.timeline import Timeline
 from learnt.store.timeline import entry_from
@@ -19,19 +19,21 @@ _EXAMPLE = 'Give one object, such as {"skill": "review", "event": "completed"}.'
 _FURTHEST_AHEAD = timedelta(days=1)
 
 
-@click.group(invoke_without_command=True)
-@click.option("--since", metavar="TIME", help='Such as 7d, "2 weeks ago" or 2026-03-01.')
+@click.group(cls=Family)
+@since_option()
 @click.option("--branch", metavar="NAME", help="Only this branch.")
-@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The latest so many.")
+@click.option(
+    "--limit", type=click.IntRange(1), metavar="N", default=20, show_default=True, help="The latest so many."
+)
 @json_option
 @click.pass_context
 def timeline(
-    context: click.Context, since: str | None, branch: str | None, limit: int, as_json: bool
+    context: click.Context, since: datetime | None, branch: str | None, limit: int, as_json: bool
 ) -> None:
     """Conversations, skills, reviews, health runs and autoship phases log themselves."""
     if context.invoked_subcommand:
         return
-    activities = Timeline(here().project).activities(parse_since(since) if since else None, branch, limit)
+    activities = Timeline(here().project).activities(since, branch, limit)
     nothing = (
         "Nothing fits." if since or branch else "Nothing yet. It fills as you work, after `learnt init`."
     )
@@ -40,17 +42,16 @@ def timeline(
 
 @timeline.command()
 @click.argument("row")
+@dry_run_option
 @json_option
-def add(row: str, as_json: bool) -> None:
+def add(row: str, dry_run: bool, as_json: bool) -> None:
     """Log one JSON row, as gstack writes them; - reads it from stdin.
 
     It needs `skill` and `event`. `ts` defaults to now, and `branch` to the current one.
     """
     project = here().project
     try:
-        fields = msgspec.json.decode(
-            (sys.stdin.read() if row == "-" else row).removeprefix("\ufeff"), type=dict
-        )
+        fields = msgspec.json.decode(text_or_stdin(row).removeprefix("\ufeff"), type=dict)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise LearntError(f"The row is not a JSON object ({error})", _EXAMPLE) from error
     usual = {
@@ -64,8 +65,9 @@ def add(row: str, as_json: bool) -> None:
         raise LearntError(
             "The row's `ts` is in the future", "Give the time when it happened, or leave it out."
         )
-    added = Timeline(project).add_new([entry])
-    respond(as_json, {"added": added}, ["Logged." if added else "That row is already there."])
+    added = len(Timeline(project).unknown([entry])) if dry_run else Timeline(project).add_new([entry])
+    logged = "Would log it." if dry_run else "Logged."
+    respond(as_json, {"added": added}, [logged if added else "That row is already there."])
 
 
 def _table(activities: list[Activity]) -> Iterator[str]:
@@ -74,7 +76,7 @@ def _table(activities: list[Activity]) -> Iterator[str]:
             render.minute(each.latest),
             render.plain(each.skill, 30),
             render.plain(each.outcome or ("done" if each.ended else "started"), 20),
-            "" if each.duration_s is None else spoken(each.duration_s),
+            "" if each.seconds is None else spoken(each.seconds),
             render.plain(each.branch, 60),
         )
         for each in activities

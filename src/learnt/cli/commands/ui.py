@@ -19,7 +19,7 @@ def ui(port: int, no_open: bool, as_json: bool) -> None:
     from learnt.web.serving import serve
 
     def announce(address: str) -> None:
-        respond(as_json, {"address": address}, [address])
+        respond(as_json, {"url": address}, [address])
         sys.stdout.flush()
         progress("Ctrl-C stops it.")
         if not no_open:  # a browser in the terminal would not return

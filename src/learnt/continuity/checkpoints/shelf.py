@@ -39,8 +39,10 @@ class Shelf:
     def archived(self, branch: str | None = None) -> list[Checkpoint]:
         return [each for each in document.read_all(self.archive_folder) if branch in (None, each.branch)]
 
-    def put(self, checkpoint: Checkpoint) -> Checkpoint:
+    def put(self, checkpoint: Checkpoint, *, dry_run: bool = False) -> Checkpoint:
         """An automatic one takes the place of its branch's last; no other is ever overwritten."""
+        if dry_run:
+            return self._write(_cleaned(checkpoint), dry_run=True)
         with self._changing():
             return self._write(_cleaned(checkpoint))
 
@@ -67,7 +69,7 @@ class Shelf:
                 with self._changing():
                     path.unlink(missing_ok=True)
 
-    def _write(self, checkpoint: Checkpoint) -> Checkpoint:
+    def _write(self, checkpoint: Checkpoint, *, dry_run: bool = False) -> Checkpoint:
         content = document.render(checkpoint).encode(errors="replace")
         if len(content) > document.LONGEST:
             raise LearntError(f"A checkpoint holds at most {document.LONGEST:,} bytes", "Shorten it.")
@@ -78,7 +80,8 @@ class Shelf:
             path = _free(
                 f"{checkpoint.ts:%Y%m%d-%H%M%S}-{slug or 'untitled'}", self.folder, self.archive_folder
             )
-        write_atomically(path, content)
+        if not dry_run:
+            write_atomically(path, content)
         return replace(checkpoint, name=path.stem)
 
     @contextmanager

@@ -8,7 +8,7 @@ from learnt.base import git, snapshots, worktree
 from learnt.base.clock import now
 from learnt.base.config import Config
 from learnt.continuity.health import changes, history, planning, scoring, teaching
-from learnt.continuity.health.report import Report, Result
+from learnt.continuity.health.report import Check, Report, Result
 from learnt.continuity.health.running import OnProgress, run_all
 from learnt.continuity.timeline import Timeline
 from learnt.lessons.memory import Memory
@@ -28,8 +28,7 @@ def measure(
     config = config or memory.config
     started, branch = time.monotonic(), worktree.line_of_work(str(root))
     commit, tree = git.head(root), snapshots.tree(root)
-    changed = None if changed_since is None else changes.since(root, changed_since, tree)
-    checks, warnings = planning.plan(root, config, changed)
+    checks, warnings = planned(root, config, changed_since, tree)
     with Timeline(memory.project).span("health", branch=branch) as span:
         results = run_all(root, checks, config.settings.health.timeout, on_progress or (lambda *_: None))
         changed_meanwhile = changes.meanwhile(root, tree, snapshots.tree(root))
@@ -46,10 +45,10 @@ def measure(
             tests_passed=_total(result.tests_passed for result in results),
             tests_failed=_total(result.tests_failed for result in results),
             coverage=coverages[0] if len(coverages) == 1 else None,
-            partial=changed is not None,
+            partial=changed_since is not None,
         )
-        has_passed = record.score is not None and not any(result.has_failed for result in results)
-        span.outcome = "passed" if has_passed else "failed"
+        has_failed = any(result.has_failed for result in results)
+        span.outcome = "failed" if has_failed else "skipped" if record.score is None else "passed"
         span.details["score"] = record.score
     report = Report(
         record=record,
@@ -62,6 +61,14 @@ def measure(
         history.append(memory.project, [record])
         memory.propose(() if record.partial else teaching.proposals(report))
     return report
+
+
+def planned(
+    root: Path, config: Config, changed_since: str | None, tree: str
+) -> tuple[list[Check], list[str]]:
+    """The checks that would run, and warnings."""
+    changed = None if changed_since is None else changes.since(root, changed_since, tree)
+    return planning.plan(root, config, changed)
 
 
 def _scores(results: list[Result]) -> dict[str, float | None]:

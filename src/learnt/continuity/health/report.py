@@ -33,7 +33,7 @@ class Result(Struct, frozen=True, kw_only=True):
     reason: str = ""
     missing_tool: str = ""  # if that is why it was skipped
     exit_code: int | None = None
-    duration_s: float = 0
+    seconds: float = 0
     problems: tuple[Problem, ...] = ()
     count: int = 0  # of problems; a tool may list fewer than it found
     tests_passed: int | None = None

@@ -77,7 +77,7 @@ def _run(root: Path, check: Check, seconds: float) -> Result:
         reason=shorten(reason, 300),
         missing_tool=shorten(parsing.missing_tool(text), 300) if state == "skipped" else "",
         exit_code=code,
-        duration_s=duration,
+        seconds=duration,
         problems=tuple(_cleaned(each, root, check.folder) for each in reading.problems[:_MOST_PROBLEMS]),
         count=reading.count,
         tests_passed=reading.passed,
