@@ -89,7 +89,7 @@ def cluster(claude, sandbox, monkeypatch):
 
 
 def test_the_result_is_whole_although_a_worker_is_killed(cluster, model):
-    cluster.plan.write_text(swarm.plan(a="", b="After: a"))
+    cluster.plan.write_text(swarm.plan(a="", b="After: a\nKind: tests"))
     model.on(building("a"), hangs(), *runs("cp notes a"))
     model.on(building("b"), *runs("cp a b"))
     commit(cluster.repo, {".learnt/lessons/rivers.md": LESSON})
@@ -105,6 +105,8 @@ def test_the_result_is_whole_although_a_worker_is_killed(cluster, model):
     result = cluster.result(coordinator)
 
     assert [git(cluster.repo, "show", f"{result['branch']}:{name}") for name in "ab"] == ["start", "start"]
+    assert result["workstreams"][1]["reason"] == "codex is not installed where it was built"
+    assert any(each.startswith("On a worker: learnt's hooks") for each in result["warnings"])
     assert "after a river" in model.requests(building("b"))[0]
     assert (cluster.refs(), cluster.builders("first")) == (["refs/heads/main"], [])
     assert git(cluster.home / "second", "branch", "--format=%(refname:short)") == "main"
@@ -135,6 +137,12 @@ def test_a_late_duplicate_loses_and_a_resumed_swarm_builds_nothing_again(cluster
 def test_a_failure_is_tried_anew_and_ctrl_c_stops_the_builder_on_either_side(cluster, model):
     cluster.plan.write_text(swarm.plan(a=""))
     model.on(building("a"), fails(401), hangs(), hangs())
+    for setting, words in (
+        ("LEARNT_MODEL_AGENT=endpoint", "cannot edit"),
+        ("TEMPORAL_NAMESPACE=x", "Check TEMP"),
+    ):
+        refused = cluster.sandbox.run(["env", setting, "learnt", "worker", cluster.address], cluster.repo)
+        assert (refused.returncode, words in refused.stderr) == (1, True)
     worker = cluster.worker("only")
     assert "on the worker" in cluster.result(cluster.swarm(), code=1)["workstreams"][0]["error"]
 

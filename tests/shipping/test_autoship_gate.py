@@ -131,6 +131,22 @@ def test_the_bases_limits_stop_it(learnt, repo, endpoint, spent, limit):
     assert f"autoship.{limit}" in learnt.run("autoship", "approve").err
 
 
+def test_a_runs_own_cap_replaces_the_setting(learnt, run):
+    amend(run, spent={"dollars": 3})
+
+    assert "It has spent its $2 (--max-cost)" in learnt.run("autoship", "approve", "--max-cost", "2").err
+    assert "cannot edit files" in learnt.run("autoship", "resume").err
+
+
+def test_a_dry_run_says_what_it_would_do(learnt, run):
+    last_words = [
+        learnt.run("autoship", verb, "--dry-run").out.splitlines()[-1] for verb in ("approve", "abort")
+    ]
+
+    assert last_words == ["It would be approved and built.", "It would be aborted."]
+    assert learnt("autoship", "list")["runs"] == [run]
+
+
 def test_a_models_words_cannot_add_sections_to_the_plan(learnt, endpoint):
     autoship.script(endpoint)
     streams = [

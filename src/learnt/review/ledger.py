@@ -4,15 +4,14 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import cast
 
+from learnt.base.choosing import by_prefix
 from learnt.base.clock import now
-from learnt.base.errors import LearntError
 from learnt.store import layout, projects
 from learnt.store.journal import Journal, locked
 from learnt.store.projects import Project
 from learnt.store.reviews import Action, Decision, Finding, Record, ReportedRegression, Review
 
 _HIDING: tuple[Action, ...] = ("skipped", "deferred", "false-positive")
-_SHORTEST_ID = 4
 
 
 class Ledger:
@@ -51,12 +50,7 @@ class Ledger:
     def find(self, name: str) -> Finding:
         """The latest finding whose id starts so."""
         known = {each.id: each for review in self.reviews for each in review.findings}
-        found = [
-            finding for finding in known.values() if len(name) >= _SHORTEST_ID and finding.id.startswith(name)
-        ]
-        if len(found) != 1:
-            raise LearntError(f"{name!r} fits {len(found)} findings", "See `learnt review show`.")
-        return found[0]
+        return by_prefix(known, name, "finding", "See `learnt review show`.")
 
     def decide(self, findings: Iterable[Finding], action: Action, branch: str, reason: str = "") -> None:
         self.append(

@@ -22,6 +22,7 @@ class Assignment(Struct, kw_only=True, frozen=True):
 class Delivery(Struct, kw_only=True, frozen=True):
     error: str = ""  # without one, the work is committed on the assignment's branch
     summary: str = ""
+    agent: str | None = None  # that built it, which is the main one where the preferred is missing
     dollars: float = 0
     warnings: tuple[str, ...] = ()
     discoveries: tuple[str, ...] = ()

@@ -119,6 +119,8 @@ class Engine:
         with self._lock:
             stream = self._streams[assignment.stream]
             stream.state, stream.error = "failed" if delivery.error else "built", delivery.error
+            if delivery.agent not in (None, stream.agent):
+                stream.agent, stream.reason = "", f"{stream.agent} is not installed where it was built"
             stream.summary = delivery.summary or stream.summary
             self._swarm.warnings = list(dict.fromkeys([*self._swarm.warnings, *delivery.warnings]))
             self._swarm.discoveries += delivery.discoveries

@@ -2,9 +2,10 @@
 
 from contextlib import ExitStack
 
+from learnt.agents.headless import backends
 from learnt.agents.headless.batch import OnProgress
 from learnt.base import commits, git, worktree
-from learnt.base.errors import LearntError
+from learnt.base.errors import UsageError
 from learnt.continuity.timeline import Timeline
 from learnt.store import layout, projects
 from learnt.store.journal import BusyError, locked
@@ -24,7 +25,7 @@ def run(project: Project, orders: Orders, on_progress: OnProgress, *, start: str
     root = project.root
     waves.of(orders.plan)
     if not (base := commits.resolve(root, start)):
-        raise LearntError("A swarm needs a git repository with a commit", "Make one first.")
+        raise UsageError("A swarm needs a git repository with a commit", "Make one first.")
     committing.require_identity(root)
     projects.register(project)
     origin = worktree.line_of_work(str(root))
@@ -35,7 +36,10 @@ def run(project: Project, orders: Orders, on_progress: OnProgress, *, start: str
         except BusyError:
             raise BusyError("This plan is being built by another process", "Wait for it.") from None
         span = stack.enter_context(Timeline(project).span("swarm", branch=origin))
-        swarm = recorded(project, swarm_id) or drafted(swarm_id, f"swarm/{swarm_id}", base, orders.plan)
+        if (swarm := recorded(project, swarm_id)) is None:
+            if not orders.crew:
+                backends.require(policy.under_base_config(root, base).settings.model, to_edit=True)
+            swarm = drafted(swarm_id, f"swarm/{swarm_id}", base, orders.plan)
         _advance(project, swarm, orders, on_progress)
         span.outcome = "done" if swarm.is_done else "failed"
     return swarm

@@ -39,21 +39,17 @@ def build(project: Project, assignment: Assignment, on_progress: OnProgress) -> 
     batch = None
     try:
         memory, warnings = opened(project, assignment, on_progress)
-        batch = Batch(
-            project,
-            model_for(memory, assignment),
-            "swarm",
-            dollars=assignment.dollars,
-            on_progress=on_progress,
-        )
+        model = _model_for(memory, assignment)
+        batch = Batch(project, model, "swarm", dollars=assignment.dollars, on_progress=on_progress)
         delivery = _built(memory, batch, assignment)
         warnings += [_UNPRICED] * (not batch.is_priced)
-        return replace(delivery, dollars=batch.spent, warnings=(*warnings, *delivery.warnings))
+        agent = assignment.agent if model.agent == assignment.agent else ""
+        return replace(delivery, agent=agent, dollars=batch.spent, warnings=(*warnings, *delivery.warnings))
     except (LearntError, OSError) as error:
         return Delivery(error=redact(str(error)), dollars=batch.spent if batch else 0)
 
 
-def model_for(memory: Memory, assignment: Assignment) -> Model:
+def _model_for(memory: Memory, assignment: Assignment) -> Model:
     """`model.name` is the main agent's, so a delegate uses its own default."""
     main = memory.settings.model
     is_delegated = assignment.agent not in ("", main.agent) and shutil.which(assignment.agent)

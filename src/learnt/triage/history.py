@@ -7,8 +7,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from learnt.base.choosing import by_prefix
 from learnt.base.clock import now
-from learnt.base.errors import LearntError
 from learnt.reflex.terms import terms
 from learnt.store import layout, projects
 from learnt.store.journal import Journal, locked
@@ -56,12 +56,11 @@ class History:
         known |= {entry.id: entry for entry in new}
 
     def remove(self, name: str, *, dry_run: bool = False) -> Entry:
-        found = [entry for entry in self.entries() if name and entry.id.startswith(name)]
-        if len(found) != 1:
-            raise LearntError(f"{name!r} fits {len(found)} entries", "See `learnt triage --history`.")
+        known = {entry.id: entry for entry in self.entries()}
+        found = by_prefix(known, name, "entry", "See `learnt triage --history`.")
         if not dry_run:
-            self.add([replace(found[0], ts=now(), removed=True)], are_own=False)
-        return found[0]
+            self.add([replace(found, ts=now(), removed=True)], are_own=False)
+        return found
 
     def suppressing(self, repository: str, path: str, category: str, claim: str) -> Entry | None:
         for entry in self.entries():

@@ -7,6 +7,7 @@ from learnt.agents.headless.claude import CLAUDE
 from learnt.agents.headless.codex import CODEX
 from learnt.agents.headless.endpoint import Endpoint
 from learnt.agents.headless.gemini import GEMINI
+from learnt.agents.headless.launch import program_path
 from learnt.agents.headless.opencode import OPENCODE
 from learnt.agents.headless.request import Cost, RunError
 from learnt.base.settings import Model
@@ -24,3 +25,14 @@ def choose(settings: Model) -> Backend:
             return cli
     next_step = f"Install one of {', '.join(AGENT_CLIS)}, or set `model.endpoint`."
     raise RunError("missing", "No agent is installed that could answer", next_step, Cost())
+
+
+def require(settings: Model, *, to_edit: bool = False) -> Backend:
+    """The chosen one, if it is there and can do the work. Ask before anything is made ready for it."""
+    backend = choose(settings)
+    if settings.agent in AGENT_CLIS:
+        program_path(settings.agent)
+    if to_edit and isinstance(backend, Endpoint):
+        next_step = f"Set `model.agent` to one of {', '.join(AGENT_CLIS)}."
+        raise RunError("missing", "An endpoint has no tools, so it cannot edit files", next_step, Cost())
+    return backend

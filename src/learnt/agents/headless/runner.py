@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from learnt.agents.headless.answers import InvalidAnswerError, read_answer, schema_of
 from learnt.agents.headless.backend import Attempt, Backend, one_line, out_of_time, over_limit
-from learnt.agents.headless.backends import choose
+from learnt.agents.headless.backends import require
 from learnt.agents.headless.request import Answer, Cost, Reply, Request, RunError
 from learnt.base.markers import CHILD_PROMPT
 from learnt.base.settings import Model
@@ -35,7 +35,7 @@ _REPORT_ONLY = (
 
 def run(request: Request[Answer], settings: Model) -> Reply[Answer]:
     """The validated answer. Both attempts together stay within the request's limits."""
-    backend = choose(settings)
+    backend = require(settings, to_edit=request.access == "edit")
     request = replace(request, cwd=request.cwd.resolve(), model=request.model or settings.name)
     started = time.monotonic()
     first = _ask(backend, request)

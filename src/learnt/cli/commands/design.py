@@ -45,6 +45,8 @@ def diff(expected: Path, actual: Path, overlay: Path | None, dry_run: bool, as_j
     _require("numpy", "PIL")
     from learnt.shipping.design import comparing, pictures
 
+    if overlay and overlay.suffix.lower() not in ("", ".png"):
+        raise UsageError("The overlay is a PNG", "Give it a name that ends in .png.")
     first, second = pictures.read(expected), pictures.read(actual)
     if overlay and overlay.exists() and (overlay.samefile(expected) or overlay.samefile(actual)):
         raise UsageError("The overlay would replace one of the images", "Give it another name.")
@@ -56,7 +58,8 @@ def diff(expected: Path, actual: Path, overlay: Path | None, dry_run: bool, as_j
         "regions": found.regions,
         "files": [overlay.absolute()] if overlay else [],
     }
-    respond(as_json, data, _differences(found.mismatch, found.regions))
+    written = [f"{'Would write' if dry_run else 'Wrote'} {overlay}"] if overlay else []
+    respond(as_json, data, [*_differences(found.mismatch, found.regions), *written])
 
 
 @design.command()

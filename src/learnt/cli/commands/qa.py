@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def qa(
     wanted = [text.strip() for text in (*criteria, *(_criteria_in(plan) if plan else ())) if text.strip()]
     if not wanted:
         raise UsageError("There is nothing to check", "Give criteria as arguments, or `--plan FILE`.")
+    if criteria[1:] and all(re.fullmatch(r"[!-~]+", each) for each in criteria):
+        raise UsageError("Each word would be a criterion of its own", "Put each criterion in quotes.")
     memory = here()
     warn(memory.config.warnings)
     project = memory.project

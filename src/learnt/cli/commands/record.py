@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from learnt.base.errors import UsageError
 from learnt.cli.common import here, json_option, progress, respond, warn
 from learnt.shipping.recording import recorder
 from learnt.shipping.recording import script as scripts
@@ -19,6 +20,8 @@ from learnt.shipping.recording import script as scripts
 @json_option
 def record(run_id: str | None, output: Path | None, dry_run: bool, as_json: bool) -> None:
     """Plays the browser steps of this branch's last QA, with no model. Needs Chromium and ffmpeg."""
+    if output and output.suffix.lower() in (".mp4", ".gif") and not output.is_dir():
+        raise UsageError("--output takes a folder, since there are two files", "Give one such as docs/demo.")
     memory = here()
     warn(memory.config.warnings)
     script = scripts.of_branch(memory.project) if run_id is None else scripts.of_run(memory.project, run_id)

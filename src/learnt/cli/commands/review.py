@@ -117,19 +117,25 @@ def fix_findings(ids: tuple[str, ...], max_cost: float | None, dry_run: bool, as
 
 @review.command()
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
-@click.option("--defer", "action", flag_value="deferred", help="It is to be done later.")
-@click.option("--false-positive", "action", flag_value="false-positive", help="It is not a bug.")
-@click.option("--undo", "action", flag_value="reopened", help="Show it again.")
+@click.option("--defer", is_flag=True, help="It is to be done later.")
+@click.option("--false-positive", is_flag=True, help="It is not a bug.")
+@click.option("--undo", is_flag=True, help="Show it again.")
 @click.option("--reason", default="", help="Kept with the decision.")
 @json_option
-def skip(ids: tuple[str, ...], action: Action | None, reason: str, as_json: bool) -> None:
+def skip(
+    *, ids: tuple[str, ...], defer: bool, false_positive: bool, undo: bool, reason: str, as_json: bool
+) -> None:
     """Hide findings until their code changes."""
-    if action != "reopened":
+    if defer + false_positive + undo > 1:
+        raise UsageError("--defer, --false-positive and --undo contradict each other", "Give one of them.")
+    flags: dict[Action, bool] = {"deferred": defer, "false-positive": false_positive, "reopened": undo}
+    action: Action = next((name for name, is_given in flags.items() if is_given), "skipped")
+    if not undo:
         authority.require_user_naming("skip", ids)
     project = here().project
     chosen = list(map(Ledger(project).find, ids))
-    _decide(project, chosen, action or "skipped", redact(reason))
-    lines = [f"{action or 'skipped'}: {each.id} {render.plain(each.summary)}" for each in chosen]
+    _decide(project, chosen, action, redact(reason))
+    lines = [f"{action}: {each.id} {render.plain(each.summary)}" for each in chosen]
     respond(as_json, {"findings": list(map(review_report.finding_data, chosen))}, lines)
 
 

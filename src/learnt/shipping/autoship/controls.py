@@ -37,7 +37,7 @@ def drafted(project: Project, request: str, base_name: str | None = None, *, fet
     if not 0 < len(request.strip()) <= _LONGEST_REQUEST:
         raise UsageError(f"Describe the feature in 1 to {_LONGEST_REQUEST:,} characters")
     if not (worktree.is_root(str(root)) and commits.resolve(root)):
-        raise LearntError("Autoship needs a git repository with a commit", "Make one first.")
+        raise UsageError("Autoship needs a git repository with a commit", "Make one first.")
     committing.require_identity(root)
     request, run_id, base = redact(request.strip()), secrets.token_hex(3), bases.find(root, base_name)
     start = bases.latest(root, base) if fetch else commits.resolve(root, base.ref)

@@ -51,7 +51,7 @@ def prompt(
     edited = {name for each in rounds for name in each.files}
     return templates.render(
         "learnt.shipping.design",
-        "edit.md.j2",
+        "edit.md.jinja",
         path=path,
         size=f"{design.picture.shape[1]}x{design.picture.shape[0]}",
         folder=folder,

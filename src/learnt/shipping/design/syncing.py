@@ -14,7 +14,7 @@ from learnt.agents.headless.batch import Batch, OnProgress
 from learnt.agents.headless.request import Request, RunError
 from learnt.base import git, worktree
 from learnt.base.clock import now
-from learnt.base.errors import LearntError
+from learnt.base.errors import LearntError, UsageError
 from learnt.base.files import write_atomically
 from learnt.browser.serving import StartError
 from learnt.continuity.timeline import Timeline
@@ -47,7 +47,7 @@ class _Edit(msgspec.Struct):
 def sync(memory: Memory, source: str, options: Options, on_progress: OnProgress) -> Report:
     project = memory.project
     if not options.dry_run and not git.ask(project.root, "rev-parse", "--show-toplevel"):
-        raise LearntError("This is not a git repository, so no edit could be taken back", "Run `git init`.")
+        raise UsageError("This is not a git repository, so no edit could be taken back", "Run `git init`.")
     design = sources.load(source, on_progress)
     projects.register(project)
     (store := project.folder / "design").mkdir(exist_ok=True)
@@ -144,7 +144,7 @@ class _Loop:
     def _judge(self, current: Round) -> str:
         """Keeps the round, or says why not."""
         if not current.files:
-            return "it changed nothing"
+            return "it changed nothing" + (f" ({current.summary})" if current.summary else "")
         if forbidden := next(filter(_is_off_limits, current.files), ""):
             return f"it touched {forbidden}"
         try:

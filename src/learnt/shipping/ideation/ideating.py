@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from learnt.agents.headless import backends
 from learnt.agents.headless.batch import Batch, Job
 from learnt.agents.headless.request import Request, RunError
 from learnt.base import git
@@ -33,6 +34,7 @@ _FILTER_SHARES = 2  # it reads up on every angle's ideas
 def ideate(memory: Memory, batch: Batch, topic: str, limit: int) -> Ideation:
     if not topic.strip():
         raise UsageError("The topic is empty", 'Name one, as in `learnt ideate "faster start-up"`.')
+    backends.require(batch.model)
     root, seconds = memory.project.root, memory.settings.review.timeout
     result, context = Ideation(topic=topic), _context(memory, topic)
     jobs = []

@@ -39,7 +39,7 @@ def checks_for(memory: Memory, batch: Batch, criteria: Sequence[str], folder: Pa
     numbered = "\n".join(f"{number}. {' '.join(text.split())}" for number, text in enumerate(criteria, 1))
     prompt = templates.render(
         "learnt.shipping.qa",
-        "checks.md.j2",
+        "checks.md.jinja",
         criteria=Untrusted(numbered, "criteria", kind="REVIEW DATA").enveloped(),
         can_serve=bool(memory.settings.qa.start or detect(root)),
     )

@@ -36,7 +36,8 @@ def run(
                 remotes.fetch(root, transport.remote, default)
             warnings = take_lessons()
         delivery = streams.build(project, own, on_progress)
-        delivery = replace(delivery, warnings=tuple(map(redact, [*warnings, *delivery.warnings])))
+        said = (redact(f"On a worker: {each}") for each in (*warnings, *delivery.warnings))
+        delivery = replace(delivery, warnings=tuple(said))
         if delivery.error:
             error = f"{delivery.error} What was written is on the worker, in the worktree of {own.branch}."
             return Outcome(delivery=replace(delivery, error=error))

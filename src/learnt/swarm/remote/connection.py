@@ -6,13 +6,14 @@ import re
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
-from temporalio.service import RPCError
+from temporalio.service import RPCError, RPCStatusCode
 
 from learnt.base.errors import LearntError, UsageError
 from learnt.safety.excerpt import sanitise
 
 _ADDRESS = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 _PATIENCE = 10  # seconds
+_REFUSALS = (RPCStatusCode.NOT_FOUND, RPCStatusCode.PERMISSION_DENIED, RPCStatusCode.UNAUTHENTICATED)
 
 
 async def connect(address: str) -> Client:
@@ -35,7 +36,9 @@ async def connect(address: str) -> Client:
 def unreachable(address: str, error: Exception) -> LearntError:
     # A transport error is a dump of nested Rust values, whose last message is the cause.
     words = re.findall(r'message: "([^"]+)"', str(error)) or [str(error) or "no answer"]
+    next_step = "Check the address, or start one with `temporal server start-dev`; then run this again."
+    if isinstance(error, RPCError) and error.status in _REFUSALS:
+        next_step = "Check TEMPORAL_NAMESPACE and TEMPORAL_API_KEY, or your Temporal profile."
     return LearntError(
-        f"The Temporal server at {address} cannot be used: {sanitise(words[-1], 200)}",
-        "Check the address, or start one with `temporal server start-dev`; then run this again.",
+        f"The Temporal server at {address} cannot be used: {sanitise(words[-1], 200)}", next_step
     )

@@ -15,8 +15,10 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, CancelledError
 from temporalio.worker import Worker
 
+from learnt.agents.headless import backends
 from learnt.base.errors import LearntError
 from learnt.base.supervision import in_background
+from learnt.lessons.memory import Memory
 from learnt.safety.redaction import redact
 from learnt.store.projects import Project
 from learnt.swarm.remote import messages
@@ -37,6 +39,8 @@ async def serve(
 ) -> None:
     """Until it is interrupted. `command` makes one attempt, in the clone, given the folder with its order."""
     client = await connect(address)
+    for project in projects:  # a worker without an agent would take workstreams only to fail them
+        backends.require(Memory.at(project.root).settings.model, to_edit=True)
     async with AsyncExitStack() as stack:
         for project in projects:
             worker = Worker(

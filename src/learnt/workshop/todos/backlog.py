@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from learnt.base.choosing import by_prefix
 from learnt.base.clock import now
-from learnt.base.errors import LearntError
 from learnt.base.files import read_text
 from learnt.continuity.toolchain.detection import is_own_file
 from learnt.review.ledger import Ledger
@@ -26,7 +26,6 @@ _FILE_NAMES = ("todos.md", "todo.md")
 _PRIORITY = re.compile(r"\*\*Priority:?\*\*:?\s*(P\d)\b", re.I)
 _QUOTED = re.compile(r"`([^`\n]+)`")
 _PATH = re.compile(r"[\w./@-]+")
-_SHORTEST_ID = 4
 
 
 class Todo(Struct, kw_only=True, frozen=True):
@@ -62,16 +61,12 @@ def approved(project: Project) -> list[Todo]:
 
 def find(project: Project, names: Sequence[str]) -> list[Todo]:
     """By the starts of their ids."""
-    todos, found = listed(project), {}
-    for name in names:
-        fitting = [todo for todo in todos if len(name) >= _SHORTEST_ID and todo.id.startswith(name.lower())]
-        if len(fitting) != 1:
-            raise LearntError(
-                f"{name!r} fits {len(fitting)} todos",
-                "See `learnt todo --all`: an edited entry has a new id.",
-            )
-        found[fitting[0].id] = fitting[0]
-    return list(found.values())
+    known, next_step = (
+        {todo.id: todo for todo in listed(project)},
+        "See `learnt todo --all`: an edited entry has a new id.",
+    )
+    found = (by_prefix(known, name, "todo", next_step) for name in names)
+    return list({todo.id: todo for todo in found}.values())
 
 
 def decide(project: Project, ids: Iterable[str], status: Status) -> None:
