@@ -1,42 +1,21 @@
-"""`python -m benchmarks [NAME...]`: speed and memory, on generated data in a temporary home."""
+"""`python -m benchmarks [NAME [SIZE...]]`: speed and memory, on generated data in a temporary home."""
 
+import importlib
 import subprocess
 import sys
 
-from benchmarks import (
-    autoship,
-    ceremony,
-    commands,
-    dashboard,
-    evolve,
-    git,
-    hooks,
-    importing,
-    learning,
-    review,
-    swarm,
-)
+NAMES = ("scale", "learning", "evolve", "git", "ceremony", "review", "autoship", "swarm", "dashboard")
+WITH_SIZES = ("scale", "learning", "evolve")
 
-BENCHMARKS = {
-    "autoship": autoship,
-    "ceremony": ceremony,
-    "commands": commands,
-    "dashboard": dashboard,
-    "evolve": evolve,
-    "git": git,
-    "hooks": hooks,
-    "importing": importing,
-    "learning": learning,
-    "review": review,
-    "swarm": swarm,
-}
-
-names = sys.argv[1:] or list(BENCHMARKS)
-if len(names) > 1:
+name, *sizes = sys.argv[1:] or [""]
+if not name:
     # A child's peak memory starts at its parent's, so each benchmark gets a fresh parent.
-    for name in names:
-        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
+    for each in NAMES:
+        subprocess.run([sys.executable, "-m", "benchmarks", each], check=True)
+elif name not in (WITH_SIZES if sizes else NAMES) or not all(map(str.isdecimal, sizes)):
+    sys.exit(f"{__doc__}\nThe names: {', '.join(NAMES)}. The first {len(WITH_SIZES)} take sizes.")
 else:
-    print(f"\n{BENCHMARKS[names[0]].__doc__}")
-    for line in BENCHMARKS[names[0]].measure():
+    benchmark = importlib.import_module(f"benchmarks.{name}")
+    print(f"\n{benchmark.__doc__}")
+    for line in benchmark.measure([int(size) for size in sizes]) if sizes else benchmark.measure():
         print(f"  {line}", flush=True)

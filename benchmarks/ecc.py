@@ -1,4 +1,4 @@
-"""ECC's observe hook and instinct CLI, from the npm package that `.ci/install-tools` fetches."""
+"""ECC's observe hook and instinct CLI, from the npm package that `.ci/install-agents` fetches."""
 
 import json
 import os

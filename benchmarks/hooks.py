@@ -1,40 +1,100 @@
-"""Hooks with 200 guards and as many timeline rows as lessons, as the median ratio to a bare Python start"""
+"""The events that `scale` sends to the hook, and a store with guards and a timeline to answer them from."""
 
 import json
-import random
-import statistics
 import uuid
 from datetime import timedelta
 
 from benchmarks.corpus import words
-from benchmarks.measuring import beside_bare_start
+from benchmarks.measuring import timed
 from learnt.base.clock import now
 from learnt.continuity.timeline import Timeline
 from learnt.store import projects
 from learnt.store.timeline import Entry
 from tests.support.driver import SCRIPTS, Learnt
-from tests.support.workspace import workspace
 
-SIZES = (100, 10_000, 100_000)
 GUARDS = 200
 RUNS = 40
 
+_LINE = {"command": "cd web && git status --short"}
+_SHELL = {"tool_name": "Bash", "tool_input": _LINE}
+BEFORE_A_COMMAND = {"hook_event_name": "PreToolUse", **_SHELL}
+ENDINGS = {
+    "end of a turn": {"hook_event_name": "Stop"},
+    "before a compaction": {"hook_event_name": "PreCompact"},
+    "end of a conversation": {"hook_event_name": "SessionEnd"},
+}
 
-def events(chance, texts):
-    """Half of the prompts are about a lesson."""
+
+def command(agent, flag="--answer"):
+    return [SCRIPTS / "learnt-hook", agent, flag]
+
+
+def payload(repo, event):
+    """Each in a conversation of its own, so that nothing counts as delivered already."""
+    return json.dumps(event | {"cwd": str(repo), "session_id": uuid.uuid4().hex})
+
+
+def waited_for(repo, chance, texts):
+    rounds = [_cases(chance, texts) for _ in range(RUNS)]
+    for name, (hook, _, expected) in rounds[0].items():
+        yield name, timed(hook, repo, [payload(repo, cases[name][1]) for cases in rounds], expected)
+
+
+def _cases(chance, texts):
+    """By name: the command, the event, and words of every answer. Half of the prompts are about a lesson."""
     known = " ".join(chance.choice(texts).split()[:6]) if chance.random() < 0.5 else ""
-    shell = {"tool_name": "Bash", "tool_input": {"command": "cd web && git status --short"}}
+    text, claude = f"{known} {words(chance, 8)}", command("claude")
+    prompt = {"hook_event_name": "UserPromptSubmit", "prompt": text}
     opening = {"tool_name": "Read", "tool_input": {"file_path": "web/app.js"}}
+    failure = {"hook_event_name": "PostToolUseFailure", **_SHELL, "error": words(chance, 60)}
+    success = {
+        "hook_event_name": "PostToolUse",
+        **_SHELL,
+        "tool_use_id": "1",
+        "tool_response": {"stdout": text},
+    }
+    gemini_call = {"hook_event_name": "BeforeTool", "tool_name": "run_shell_command", "tool_input": _LINE}
+    opencode_prompt = {"hook_event_name": "chat.message", "parts": [{"type": "text", "text": text}]}
+    opencode_call = {"hook_event_name": "tool.execute.before", "tool": "bash", "args": _LINE}
     return {
-        "start": {"hook_event_name": "SessionStart", "source": "startup"},
-        "prompt": {"hook_event_name": "UserPromptSubmit", "prompt": f"{known} {words(chance, 8)}"},
-        "before a command": {"hook_event_name": "PreToolUse", **shell},
-        "before a read": {"hook_event_name": "PreToolUse", **opening},
-        "after a failure": {"hook_event_name": "PostToolUseFailure", **shell, "error": words(chance, 60)},
+        "start": (claude, {"hook_event_name": "SessionStart", "source": "startup"}, "Cart totals"),
+        "prompt": (claude, prompt, "learnt-lessons"),
+        "prompt that may state a rule": (
+            claude,
+            prompt | {"prompt": f"Never do that. {text}"},
+            "learnt-lessons",
+        ),
+        "before a command": (claude, BEFORE_A_COMMAND, ""),
+        "before a command that is denied": (
+            claude,
+            BEFORE_A_COMMAND | {"tool_input": {"command": "npm i"}},
+            "deny",
+        ),
+        "before a read": (claude, BEFORE_A_COMMAND | opening, ""),
+        "after a command": (claude, success, ""),
+        "after a failure": (claude, failure, ""),
+        "recording a call, not waited for": (command("claude", "--record"), success, ""),
+        "Codex: prompt": (command("codex"), prompt, "learnt-lessons"),
+        "Codex: before a command": (command("codex"), BEFORE_A_COMMAND, ""),
+        "Gemini CLI: prompt": (
+            command("gemini"),
+            prompt | {"hook_event_name": "BeforeAgent"},
+            "learnt-lessons",
+        ),
+        "Gemini CLI: before a command": (command("gemini"), gemini_call, ""),
+        "OpenCode: prompt": (command("opencode"), opencode_prompt, "learnt-lessons"),
+        "OpenCode: before a command": (command("opencode"), opencode_call, ""),
     }
 
 
-def add_guards(repo, chance):
+def prepare(repo, chance, rows):
+    Learnt(repo).add("Keep prices in cents")
+    _add_guards(repo, chance)
+    Learnt(repo).add("Use pnpm, never npm")
+    _add_timeline(repo, rows)
+
+
+def _add_guards(repo, chance):
     """Of every kind, many of them on git, and none that applies."""
     forms = [
         "Never run `git {}`",
@@ -48,7 +108,7 @@ def add_guards(repo, chance):
     assert len(Learnt(repo)("guard", "list")["lessons"]) == GUARDS
 
 
-def add_timeline(repo, rows):
+def _add_timeline(repo, rows):
     """Ten rows a minute up to now, on a hundred branches, and a checkpoint on this one."""
     entries = (
         Entry(
@@ -63,27 +123,3 @@ def add_timeline(repo, rows):
     Timeline(projects.resolve(repo)).add_new(entries)
     Learnt(repo)("checkpoint", "save", "Cart totals")
     assert "Cart totals" in Learnt(repo).told("SessionStart")
-
-
-def measure():
-    for size in SIZES:
-        chance = random.Random(size)
-        texts = [words(chance, 30) for _ in range(size)]
-        with workspace() as repo:
-            Learnt(repo).import_rows(*({"key": f"k{n}", "insight": text} for n, text in enumerate(texts)))
-            Learnt(repo).add("Keep prices in cents")
-            add_guards(repo, chance)
-            add_timeline(repo, size)
-            rounds = [events(chance, texts) for _ in range(RUNS)]
-            for name in rounds[0]:
-                payloads = [
-                    each[name] | {"cwd": str(repo), "session_id": uuid.uuid4().hex} for each in rounds
-                ]
-                yield f"{size:>7,} lessons  {name:<17}{time_hook(repo, payloads)}"
-
-
-def time_hook(repo, payloads):
-    ratio, runs = beside_bare_start(
-        [SCRIPTS / "learnt-hook", "claude", "--answer"], repo, map(json.dumps, payloads)
-    )
-    return f"{ratio:.2f}x  {statistics.median(run.seconds for run in runs) * 1000:.0f} ms"

@@ -1,14 +1,13 @@
-"""Importing a generated gstack file"""
+"""Importing a generated gstack file, for `scale`."""
 
 import json
 import random
 from datetime import UTC, datetime, timedelta
 
-from benchmarks.measuring import run
+from benchmarks.measuring import timed
 from tests.support.driver import SCRIPTS
 from tests.support.workspace import workspace
 
-ROWS = 100_000
 VOCABULARY = 20_000
 TYPES = ("pattern", "pitfall", "preference", "tool", "operational")
 SOURCES = ("observed", "observed", "inferred", "user-stated")
@@ -33,14 +32,10 @@ def rows(count):
         }
 
 
-def measure():
-    for flags in ([], ["--trust"]):
-        with workspace() as repo:
-            path = repo.parent / "learnings.jsonl"
-            with path.open("w") as file:
-                file.writelines(json.dumps(row) + "\n" for row in rows(ROWS))
-            for occasion in ("first", "again"):
-                done = run([SCRIPTS / "learnt", "import", path, "--json", *flags], repo)
-                label = " ".join([occasion, *flags])
-                figures = f"{done.seconds:.1f} s  peak {done.megabytes:.0f} MB"
-                yield f"{ROWS:,} rows, {label:<14} {figures}  {json.loads(done.output)['added']:,} added"
+def at(size):
+    with workspace() as repo:
+        path = repo.parent / "learnings.jsonl"
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows(size))
+        for name, added in (("import", size), ("import again", 0)):
+            yield name, timed([SCRIPTS / "learnt", "import", path, "--json"], repo, 1, f'"added":{added},')

@@ -11,7 +11,7 @@ from tests.support.driver import SCRIPTS
 from tests.support.events import edited, failed, ran, replied, typed
 from tests.support.workspace import workspace
 
-MEGABYTES = (200, 1000)
+MEGABYTES = (100, 300, 1000)
 TURNS = 12
 
 
@@ -40,8 +40,12 @@ def turn(chance):
     yield from (ran(command, lines(6)) for command in ("pytest", "ruff check .", f"git commit -am {name}"))
 
 
-def measure():
-    for megabytes in MEGABYTES:
+def write_conversation(repo, chance):
+    return write_transcript(repo, *(step for _ in range(TURNS) for step in turn(chance)))
+
+
+def measure(sizes=MEGABYTES):
+    for megabytes in sizes:
         yield from measure_at(megabytes)
 
 
@@ -50,9 +54,7 @@ def measure_at(megabytes):
     with workspace() as repo:
         size = 0
         while size < megabytes * 1e6:
-            size += (
-                write_transcript(repo, *(step for _ in range(TURNS) for step in turn(chance))).stat().st_size
-            )
+            size += write_conversation(repo, chance).stat().st_size
         first, again = (run([SCRIPTS / "learnt", "learn", "--json"], Path(repo)) for _ in range(2))
         report = json.loads(first.output)
         yield f"{size / 1e6:.0f} MB in {report['conversations']} conversations"

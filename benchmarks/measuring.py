@@ -6,13 +6,12 @@ import statistics
 import subprocess
 import sys
 import time
-from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 BARE_START = [sys.executable, "-I", "-S", "-c", "pass"]
 
 
-@dataclass
-class Run:
+class Run(NamedTuple):
     seconds: float
     megabytes: float  # peak resident memory
     output: str
@@ -33,12 +32,28 @@ def run(command, cwd, stdin=""):
     return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
 
 
-def beside_bare_start(command, cwd, inputs):
-    """The median ratio to a bare Python start taken just before, and the runs."""
-    pairs = [(run(BARE_START, cwd), run(command, cwd, stdin)) for stdin in inputs]
-    return statistics.median(ours.seconds / bare.seconds for bare, ours in pairs), [ours for _, ours in pairs]
+def timed(command, cwd, inputs, expected=""):
+    """The medians of a run for each input, or of so many runs with none. Each must print what is expected.
+
+    They are started from a small process, since a child's peak memory starts at its parent's.
+    """
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", __file__, *command],
+        cwd=cwd,
+        input=json.dumps([""] * inputs if isinstance(inputs, int) else inputs),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    pairs = [(Run(*bare), Run(*ours)) for bare, ours in json.loads(done.stdout)]
+    for _, ours in pairs:
+        assert expected in ours.output, f"{command} printed: {ours.output[:500]}"
+    ratio = statistics.median(ours.seconds / bare.seconds for bare, ours in pairs)
+    seconds = statistics.median(ours.seconds for _, ours in pairs)
+    return f"{ratio:8.2f}x {seconds * 1000:7,.0f} ms {max(ours.megabytes for _, ours in pairs):4.0f} MB"
 
 
 if __name__ == "__main__":  # the command as arguments, and a JSON list of its inputs on stdin
-    ratio, runs = beside_bare_start(sys.argv[1:], None, json.load(sys.stdin))
-    print(json.dumps([ratio, [asdict(each) for each in runs]]))
+    print(
+        json.dumps([(run(BARE_START, None), run(sys.argv[1:], None, each)) for each in json.load(sys.stdin)])
+    )
