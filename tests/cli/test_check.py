@@ -79,6 +79,11 @@ def test_however_a_file_is_saved(guarded, repo, encoding):
     assert found(guarded) == [("src/old.js", 13)]
 
 
+def test_a_stray_nul_hides_no_line(guarded, repo):
+    (repo / "src/new.js").write_text(f"// \0\n{CODE}{LOG}")
+    assert [path for path, _ in found(guarded)] == ["src/new.js"]
+
+
 def test_odd_names_and_diff_settings(guarded, repo):
     settings = ["diff.noprefix true", "diff.external false", "color.ui always", "diff.renames copies"]
     for setting in [*settings, "diff.autoRefreshIndex false", "core.splitIndex true"]:

@@ -98,9 +98,12 @@ def test_ctrl_c_leaves_the_best_round(sandbox, model, repo, home):
     assert git(repo, "ls-files", "--others", "--directory") == ""
 
 
-@pytest.mark.parametrize(("ending", "status"), [([answers()] * 2, "no-progress"), ([fails(401)], "failed")])
+@pytest.mark.parametrize(
+    ("ending", "status"), [([answers(summary="No idea")] * 2, "no-progress"), ([fails(401)], "failed")]
+)
 def test_falling_short_leaves_the_files_as_they_were(sandbox, model, repo, home, ending, status):
     model.on(CUE, *writes(repo, "notes.txt", "spoilt"), *ending)
     done = sandbox.run(["learnt", "design", "sync", str(home / "design.png"), "--json"], repo)
     assert (done.returncode, json.loads(done.stdout)["status"]) == (1, status), done.stderr
+    assert ("it changed nothing (No idea)" in done.stderr) == (status == "no-progress")
     assert (repo / "notes.txt").read_bytes() == b"mine\r\n"

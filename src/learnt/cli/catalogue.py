@@ -45,7 +45,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "prs": ("prs", "See what each open pull request needs next"),
         "envelope": ("envelope", "Wrap untrusted text before a model reads it"),
         "ceremony": ("ceremony", "See how thorough a review this change needs, and why"),
-        "trust": ("ceremony", "See which kinds of change have earned a lighter review"),
+        "trust": ("trust", "See which kinds of change have earned a lighter review"),
     },
     "Evolution": {
         "evolve": ("evolve", "Turn related lessons into skills, commands and subagents"),

@@ -15,6 +15,14 @@ _MOST_COMMITS = 30
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 
 
+def base_of(root: Path, pull: PullRequest) -> str | None:
+    """What this clone calls the pull request's base, if it has it."""
+    names = (*(f"{remote}/{pull.base_branch}" for remote in git.remotes(root)), pull.base_branch)
+    return next(
+        (each for each in names if git.ask(root, "merge-base", "--end-of-options", each, "HEAD")), None
+    )
+
+
 def is_checked_out(root: Path, branch: str, pull: PullRequest) -> bool:
     return branch == pull.branch or (bool(pull.head) and commits.resolve(root) == pull.head)
 

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from learnt.agents.headless import backends
 from learnt.agents.headless.batch import Batch, OnProgress
 from learnt.agents.headless.request import RunError
-from learnt.base import git
 from learnt.base.errors import LearntError
 from learnt.forge.github import GitHub
 from learnt.lessons.memory import Memory
@@ -39,14 +38,7 @@ class Triage:
         self.marked = markers.marked_in(comments)
         self.warnings = [*self.github.warnings]
         self.warnings += (f"{bot} left a notice, which is no review." for bot in gathering.notices(comments))
-        bases = (f"origin/{self.pull.base_branch}", self.pull.base_branch)
-        self.diff = diffs.read(
-            root,
-            next(
-                (each for each in bases if git.ask(root, "merge-base", "--end-of-options", each, "HEAD")),
-                None,
-            ),
-        )
+        self.diff = diffs.read(root, evidence.base_of(root, self.pull))
         self.records = Records(memory, self.pull)
         self.notebook = Notebook(memory.project, self.pull, self.diff)
         self.items: list[Item] = []

@@ -5,11 +5,11 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from learnt.base.pool import side_by_side
 from learnt.base.supervision import in_shell, supervise
 from learnt.continuity.health import parsing
 from learnt.continuity.health.environment import environment_for
@@ -30,16 +30,11 @@ _FEWEST_AT_ONCE = 5  # one for each category
 def run_all(root: Path, checks: Sequence[Check], seconds: float, on_progress: OnProgress) -> list[Result]:
     def run_one(check: Check) -> Result:
         on_progress(check, None)
-        try:
-            result = _run(root, check, seconds)
-        except KeyboardInterrupt:  # the main thread gets its own; here it would only kill a worker
-            return Result(check=check, state="crashed", reason="it was interrupted")
+        result = _run(root, check, seconds)
         on_progress(check, result)
         return result
 
-    # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
-    with ThreadPool(max(_FEWEST_AT_ONCE, os.cpu_count() or 1)) as pool:
-        return pool.map(run_one, checks, chunksize=1)
+    return side_by_side(run_one, checks, max(_FEWEST_AT_ONCE, os.cpu_count() or 1))
 
 
 def _run(root: Path, check: Check, seconds: float) -> Result:

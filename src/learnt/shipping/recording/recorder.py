@@ -19,7 +19,6 @@ _ISOLATES = dict.fromkeys((0x2068, 0x2069))
 
 @dataclass(frozen=True)
 class Recording:
-    files: list[Path]
     seconds: float
     captions: list[str]
 
@@ -43,7 +42,7 @@ def record(script: Script, settings: Settings, output: Path | None, on_progress:
     if output is None:
         shelf.drop_others(script.folder, script.tree)
     captions = [frame.caption.translate(_ISOLATES) for frame in frames if frame.caption]
-    return Recording(files, round(sum(frame.seconds for frame in frames), 1), captions)
+    return Recording(round(sum(frame.seconds for frame in frames), 1), captions)
 
 
 def _frames(script: Script, settings: Settings, on_progress: OnProgress) -> list[Frame]:

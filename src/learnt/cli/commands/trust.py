@@ -1,0 +1,111 @@
+from collections.abc import Iterator
+
+import click
+
+from learnt.base import commits
+from learnt.base.clock import now
+from learnt.base.errors import UsageError
+from learnt.cli.common import here, json_option, respond, warn
+from learnt.cli.options import Family
+from learnt.cli.render import bold, counted, day, dim, plain
+from learnt.review.ceremony.classifying import classes_of_path
+from learnt.review.ledger import Ledger
+from learnt.review.trust import attribution, health, policy, reading, state
+from learnt.review.trust.history import Setback
+from learnt.safety.redaction import redact
+from learnt.store.reviews import CLASSES, ChangeClass, ReportedRegression
+
+_SHOWN_REGRESSIONS = 5
+
+
+@click.group(cls=Family)
+@json_option
+@click.pass_context
+def trust(context: click.Context, as_json: bool) -> None:
+    """Show the lightest review that each class of change may get, and what it takes to earn the next."""
+    if context.invoked_subcommand:
+        return
+
+    memory = here()
+    warn(memory.config.warnings)
+    history = reading.read(memory.project)
+    standings = state.standings(history)
+    allowed = memory.settings.ceremony
+    data = {
+        "classes": standings,
+        "changes": len(history.changes),
+        "health": health.least_level(history.health)[1],
+        "regressions": list(map(_regression_data, history.setbacks)),
+        "unknown_until": history.unknown_until,
+        "settings": allowed,
+    }
+    lines = [line for name, standing in standings.items() for line in _standing_lines(name, standing)]
+    lines += ["", f"{counted(len(history.changes), 'distinct change')} reviewed. Health: {data['health']}."]
+    lines += map(_regression_line, history.setbacks[-_SHOWN_REGRESSIONS:])
+    if history.unknown_until:
+        lines.append(
+            f"git could not be searched up to {day(history.unknown_until)}: older reviews earn nothing."
+        )
+    if not allowed.allow_standard:
+        lines.append("ceremony.allow_standard is off, so every review is full.")
+    elif not allowed.allow_fast:
+        lines.append("ceremony.allow_fast is off, so no review is fast.")
+    if not history.changes:
+        lines.append(dim("Trust is earned by changes that pass `learnt review` the first time."))
+    respond(as_json, data, lines)
+
+
+@trust.command()
+@click.argument("commit", required=False)
+@click.option(
+    "--class",
+    "classes",
+    type=click.Choice(CLASSES),
+    multiple=True,
+    help="The class to lower; may be repeated. By default those of COMMIT.",
+)
+@click.option("--reason", default="", help="What went wrong.")
+@json_option
+def report(commit: str | None, classes: tuple[ChangeClass, ...], reason: str, as_json: bool) -> None:
+    """Record a regression, which COMMIT caused."""
+    project = here().project
+    cause = commits.resolve(project.root, commit) if commit else ""
+    if commit and not cause:
+        raise UsageError(
+            f"There is no commit {commit!r}", "Check the name, or leave it out and give --class."
+        )
+    if cause and not classes:
+        landed = attribution.read(project.root, [cause]).values()
+        classes = tuple(name for each in landed for path in each.files for name in classes_of_path(path))
+    if not classes:
+        raise UsageError("No class to lower", "Give --class, or a commit that changed files.")
+    named = tuple(name for name in CLASSES if name in classes)
+    record = ReportedRegression(ts=now(), classes=named, commit=cause, reason=redact(reason))
+    Ledger(project).append([record])
+    setback = Setback(record.ts, "reported", named, (), cause, record.reason)
+    respond(
+        as_json,
+        {"regression": _regression_data(setback)},
+        [f"Recorded a regression in {', '.join(named)}. See `learnt trust`."],
+    )
+
+
+def _standing_lines(name: str, standing: policy.Standing) -> Iterator[str]:
+    yield f"{name:<12}{bold(f'{standing.level:<10}')}{standing.reason}"
+    if standing.earned == "fast" or standing.judged:
+        trial = {
+            "shadow": f"in shadow, {standing.proven} of {policy.SHADOW_DECISIONS} decisions proven",
+            "off": "switched off",
+        }.get(standing.fast, "on")
+        yield dim(
+            f"{'':<22}fast is {trial}; {standing.false_skips} of {standing.judged} judged missed something"
+        )
+
+
+def _regression_data(setback: Setback) -> dict[str, object]:
+    return {name: getattr(setback, name) for name in ("ts", "kind", "classes", "commit", "reason")}
+
+
+def _regression_line(setback: Setback) -> str:
+    about = plain(f"{setback.commit[:8]} {setback.reason}")
+    return f"Regression {day(setback.ts)} in {', '.join(setback.classes)} ({setback.kind}) {about}".rstrip()
