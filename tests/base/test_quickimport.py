@@ -9,7 +9,7 @@ if sys.argv[1:]:
 import learnt.agents.claude.wire
 for name in ("learnt.agents.claude", "learnt.agents.claude.wire"):
     module = sys.modules[name]
-    print(module.__file__, module.__cached__, module.__package__, getattr(module, "__path__", None))
+    print(module.__file__, module.__spec__.cached, module.__package__, getattr(module, "__path__", None))
 try:
     import learnt.agents.nobody
 except ModuleNotFoundError as error:
