@@ -369,3 +369,15 @@ def test_a_dismissal_in_a_review_suppresses_until_it_is_undone(learnt, pull, end
     assert tags(learnt("triage")) == ["suppressed"]
     learnt("review", "skip", finding["id"], "--undo")
     assert tags(learnt("triage")) == ["valid"]
+
+
+def test_fixes_that_cannot_begin_cost_no_verdict(learnt, repo, pull, endpoint, monkeypatch):
+    monkeypatch.setenv("LEARNT_HEALTH_COMMANDS_TEST", "true")
+    pull.head = commit(repo, {"admin.py": APP})
+    for path in ("app.py", "admin.py"):
+        pull.add_comment(NULL, path=path, line=4)
+    endpoint.on(CUE, *[answers(verdict="valid", why="No name.", fix="Check it", mechanical=True)] * 2)
+
+    comments = learnt("triage", "--fix")["comments"]
+
+    assert [each["note"].startswith("not fixed: An endpoint has no tools") for each in comments] == [True] * 2

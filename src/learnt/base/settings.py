@@ -98,7 +98,9 @@ class Health(Struct, frozen=True):
 
 
 class Review(Struct, frozen=True):
-    max_cost: Annotated[float, Meta(gt=0, description="Dollars that one review may cost")] = 20.0
+    max_cost: Annotated[
+        float, Meta(gt=0, description="Dollars that one review, triage, ship, qa or ideate may cost")
+    ] = 20.0
     timeout: Annotated[int, Meta(ge=1, description="Seconds that one reviewer may take")] = 600
     second_agent: Annotated[
         Literal["auto", "none", "claude", "codex", "gemini", "opencode"],

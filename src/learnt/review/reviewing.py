@@ -25,7 +25,7 @@ from learnt.review.panel import Panel
 from learnt.review.selection import RED_TEAM, SECOND_MODEL, Selection
 from learnt.store.reviews import LEVELS, Finding, Level, Pass, Review
 
-_NAMED = 5  # files in a note
+_NAMED = 5  # files in a warning
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from learnt.review.diff import FileChange
 from learnt.store.reviews import Finding
 from learnt.swarm import running
 from learnt.swarm.engine import Orders
-from learnt.workshop import plan
+from learnt.workshop import committing, plan
 
 Outcome = tuple[str, Sequence[FileChange]]  # why it was not kept, or its changes
 
@@ -33,8 +33,12 @@ def fix(memory: Memory, findings: Sequence[Finding], on_progress: OnProgress) ->
         material={name: fixing.described(finding) for name, finding in named.items()},
         veto=weakening.find,
     )
-    start = git.output(root, "commit-tree", "-p", "HEAD", "-m", "Uncommitted work", snapshots.tree(root))
-    swarm = running.run(memory.project, orders, on_progress, start=start.decode().strip())
+    try:
+        committing.require_identity(root)
+        start = git.output(root, "commit-tree", "-p", "HEAD", "-m", "Uncommitted work", snapshots.tree(root))
+        swarm = running.run(memory.project, orders, on_progress, start=start.decode().strip())
+    except LearntError as error:  # the verdicts and the replies are still of use
+        return [(str(error), ())] * len(findings)
     try:
         if patch := git.output(root, "diff-tree", "--patch", "--binary", swarm.base, swarm.branch, "--"):
             git.output(root, "apply", "--whitespace=nowarn", given=patch)

@@ -13,9 +13,14 @@ _LONGEST = 2000
 
 
 @click.command()
-@click.argument("topic", metavar="TOPIC", nargs=-1, required=True)
+@click.argument("topic", metavar="TOPIC...", nargs=-1, required=True)
 @click.option(
-    "--limit", type=click.IntRange(min=1), default=5, show_default=True, help="How many to show in full."
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=5,
+    show_default=True,
+    help="How many to show in full.",
 )
 @max_cost_option()
 @json_option

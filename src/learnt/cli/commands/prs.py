@@ -10,11 +10,16 @@ from learnt.triage.pull_requests import Row, Survey
 
 @click.command()
 @click.option(
-    "--limit", type=click.IntRange(1, 1000), default=30, show_default=True, help="How many, newest first."
+    "--limit",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    default=30,
+    show_default=True,
+    help="How many, newest first.",
 )
 @json_option
 def prs(limit: int, as_json: bool) -> None:
-    """List open pull requests and what each needs next. Nothing is checked out, posted or sent to a model."""
+    """Nothing is checked out, posted or sent to a model."""
     memory = here()
     found = pull_requests.survey(memory, limit, progress if has_terminal() else lambda _: None)
     warn([*memory.config.warnings, *found.warnings])

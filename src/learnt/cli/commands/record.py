@@ -19,7 +19,7 @@ from learnt.shipping.recording import script as scripts
 @click.option("--dry-run", is_flag=True, help="Say what would be recorded; start and write nothing.")
 @json_option
 def record(run_id: str | None, output: Path | None, dry_run: bool, as_json: bool) -> None:
-    """Plays the browser steps of this branch's last QA, with no model. Needs Chromium and ffmpeg."""
+    """They are those of this branch's last QA, and no model is asked. It needs Chromium and ffmpeg."""
     if output and output.suffix.lower() in (".mp4", ".gif") and not output.is_dir():
         raise UsageError("--output takes a folder, since there are two files", "Give one such as docs/demo.")
     memory = here()

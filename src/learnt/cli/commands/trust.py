@@ -22,7 +22,7 @@ _SHOWN_REGRESSIONS = 5
 @json_option
 @click.pass_context
 def trust(context: click.Context, as_json: bool) -> None:
-    """Show the lightest review that each class of change may get, and what it takes to earn the next."""
+    """Each class of change is shown with what it takes to earn the next level."""
     if context.invoked_subcommand:
         return
 

@@ -32,7 +32,7 @@ def title(root: Path, words: str) -> str:
 
 def section(root: Path, dossier: Dossier, commit: str) -> str:
     """The most important first, since the end is what gets cut."""
-    warnings = [note for note in dossier.warnings if note != UNGUARDED]  # advice for this machine's user
+    warnings = [each for each in dossier.warnings if each != UNGUARDED]  # advice for this machine's user
     clean: Dossier = Scrubber(root).everything(dataclasses.replace(dossier, warnings=warnings))
     record = clean.review.review
     without_plan = dataclasses.replace(clean.review, review=msgspec.structs.replace(record, plan=()))

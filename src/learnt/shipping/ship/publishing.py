@@ -56,8 +56,8 @@ def publish(memory: Memory, batch: Batch, base: Base, title: str, dossier: Dossi
                 branch, commit, warnings=(f"{pushed} gh is not installed to open a pull request.",)
             )
         if error.cause in ("no-repository", "logged-out") and not _looks_like_github(root, remote):
-            note = f"{pushed} it is not a GitHub that gh knows, so no pull request was opened."
-            return Shipped(branch, commit, warnings=(note,))
+            warning = f"{pushed} it is not a GitHub that gh knows, so no pull request was opened."
+            return Shipped(branch, commit, warnings=(warning,))
         raise ForgeError(error.cause, f"{pushed} its pull request is not ready: {error}") from error
     comments, warnings = _triage(memory, batch, pull)
     if pull.base_branch != base.branch:
