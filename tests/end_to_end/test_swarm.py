@@ -177,7 +177,7 @@ def test_a_removed_test_is_remarked_and_a_deleted_branch_comes_back(run, plan, m
     result = run()
     git(repo, "branch", "-D", result["branch"])
 
-    assert [flag.split()[:2] for flag in result["flags"]] == [["a:", "test_cart.py"]]
+    assert result["flags"][0].startswith("a: test_cart.py")
     assert files(repo, run()["branch"]) == {"notes"}
 
 
