@@ -11,7 +11,6 @@ from typing import NoReturn
 import click
 
 from learnt import __version__
-from learnt.base import quickimport
 from learnt.base.errors import LearntError
 from learnt.cli.catalogue import COMMANDS, SECTIONS
 from learnt.cli.invocation import Invocation, undecoded_name
@@ -89,7 +88,6 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    quickimport.install()
     exit_code = run(sys.argv[1:])
     gc.freeze()  # spares the search for cycles at exit, in memory that the system takes back anyway
     sys.exit(exit_code)

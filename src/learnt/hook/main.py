@@ -10,7 +10,7 @@ import os
 import sys
 import time
 
-from learnt.base import quickimport
+from learnt.hook import quickimport
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

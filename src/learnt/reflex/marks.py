@@ -65,14 +65,20 @@ class StoredMarks(Marks):
 
     def add(self, kind: str, **fields: object) -> "Mark":
         mark = super().add(kind, **fields)
-        lines.append(self._path, quickjson.dumps(mark).encode() + b"\n")
+        self._store([mark])
         return mark
 
     def claim(self, cards: "list[Card]", occasion: str) -> "list[Card]":
         """Mark lessons as delivered, and return those that no parallel hook got to first."""
-        for card in cards:
-            self.add("delivered", lesson=card.id, edition=card.edition, occasion=occasion, pid=os.getpid())
-        if cards:
-            self.all = lines.read_objects(self._path)
+        if not cards:
+            return []
+        note, pid = super().add, os.getpid()
+        self._store(
+            [note("delivered", lesson=c.id, edition=c.edition, occasion=occasion, pid=pid) for c in cards]
+        )
+        self.all = lines.read_objects(self._path)
         first = self.delivered()
-        return [card for card in cards if first.get(card.edition, {}).get("pid") == os.getpid()]
+        return [card for card in cards if first.get(card.edition, {}).get("pid") == pid]
+
+    def _store(self, marks: "list[Mark]") -> None:
+        lines.append(self._path, "".join([quickjson.dumps(mark) + "\n" for mark in marks]).encode())

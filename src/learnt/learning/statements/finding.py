@@ -1,8 +1,7 @@
 """The rules that one prompt states."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from learnt.learning.statements.clauses import clauses
 from learnt.learning.statements.judging import CERTAIN, DOUBTFUL, cues_in, has_cue, may_have_cues, weight_of
@@ -29,8 +28,7 @@ FOR_GOOD = {"declared", "absolute", "plain_names", "consent", "routine"}
 UNSETTLED = {"hedge", "one_off"}
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """What led up to a prompt."""
 
     root: str = ""
@@ -38,16 +36,14 @@ class Setting:
     answers_question: bool = False  # the agent asked, so the prompt may settle that question only
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(NamedTuple):
     text: str
     quote: str
     certain: bool
     everywhere: bool
 
 
-@dataclass(frozen=True)
-class _Clause:
+class _Clause(NamedTuple):
     sentence: Sentence
     language: Language
     said: str

@@ -1,10 +1,10 @@
 """What learnt knows about human languages. Each is one TOML file in this folder; see docs/rules.md."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 Table = Mapping[str, Any]
@@ -15,6 +15,7 @@ PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 NOTHING = "(?!)"
 # Tried on most sentences, and several times quicker against lower-case text than when ignoring case.
 LOWER_CASE_SECTIONS = {"language", "cues"}
+_FOLDER = os.path.dirname(__file__)  # a hook loads this module, and `importlib.resources` is slow to import
 
 
 class Language:
@@ -64,8 +65,7 @@ def common() -> Table:
 @cache
 def languages() -> tuple[Language, ...]:
     """Every pack, the fallback first."""
-    names = (entry.name for entry in files(__name__).iterdir())
-    codes = {name.removesuffix(".toml") for name in names if name.endswith(".toml")}
+    codes = {name.removesuffix(".toml") for name in os.listdir(_FOLDER) if name.endswith(".toml")}
     return tuple(Language(code, _read(code)) for code in (FALLBACK, *sorted(codes - {COMMON, FALLBACK})))
 
 
@@ -85,4 +85,5 @@ def _patterns(section: str, name: str) -> list[re.Pattern[str]]:
 
 
 def _read(code: str) -> Table:
-    return tomllib.loads(files(__name__).joinpath(f"{code}.toml").read_text(encoding="utf-8"))
+    with open(os.path.join(_FOLDER, f"{code}.toml"), "rb") as file:
+        return tomllib.load(file)
