@@ -182,7 +182,7 @@ def test_a_newly_installed_agent_gets_what_exists(repo, learnt, ids):
 def test_an_archived_skill_returns_on_request(repo, learnt, ids):
     learnt("evolve", "--generate")
     learnt("evolve", "archive", NAME)
-    assert (generated(repo), learnt("evolve", "list")["artifacts"][0]["state"]) == ({}, "archived")
+    assert (generated(repo), learnt("evolve", "list")["artifacts"][0]["status"]) == ({}, "archived")
     assert learnt("evolve", "--generate")["files"] == [str(repo / SKILL)]
 
 
@@ -205,7 +205,7 @@ def test_retired_lessons_leave_the_file_and_then_it_is_archived(repo, learnt, id
     learnt("reject", ids[0])
     assert "make snapshot" not in generated(repo)[SKILL]
     learnt("reject", ids[1])
-    assert (generated(repo), learnt("evolve", "list")["artifacts"][0]["state"]) == ({}, "archived")
+    assert (generated(repo), learnt("evolve", "list")["artifacts"][0]["status"]) == ({}, "archived")
 
 
 def test_pruning_takes_a_lesson_out(repo, learnt, ids):

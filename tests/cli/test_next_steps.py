@@ -1,10 +1,13 @@
 """Where a command has nothing to do, or less than was asked, it says so and says what to do."""
 
 import shutil
+import subprocess
 
 import pytest
 
-from tests.support.driver import Learnt
+from learnt.base.errors import LearntError
+from learnt.cli.common import in_editor
+from tests.support.driver import SCRIPTS, Learnt, store
 from tests.support.repositories import commit, make_repository
 
 
@@ -28,6 +31,8 @@ from tests.support.repositories import commit, make_repository
         ("config get recal.budget", 2, "Did you mean recall.budget?"),
         ("config set recall.budget many", 2, "learnt: 'many' does not fit recall.budget"),
         ("config set model.agent bogus", 2, "'codex'"),
+        ("config set review.max_cost inf", 2, "takes a finite number"),
+        ("why", 0, "`learnt install` sets them up"),
         ("config unset recall.budget", 0, "already has no recall.budget"),
         ("config set observer.enabled true --project", 0, "stays false here: a repository may only tighten"),
     ],
@@ -43,6 +48,60 @@ def test_a_setting_that_a_variable_overrules(learnt, monkeypatch):
     [warning] = learnt("config", "set", "recall.per_prompt", "2")["warnings"]
     assert warning == "recall.per_prompt stays 1 here: LEARNT_RECALL_PER_PROMPT sets it"
     assert learnt("config", "set", "recall.per_prompt", "2")["files"] == []
+
+
+def test_a_list_setting_can_be_emptied(learnt):
+    assert learnt("config", "set", "ignore.paths", "")["value"] == []
+
+
+def test_setting_a_value_in_a_faulty_file(learnt):
+    learnt("config", "set", "recall.budget", "900")
+    file = store() / "config.toml"
+    file.write_text('[recall]\nbudget = "x"\n')
+    assert "does not fit recall.budget" in learnt("config", "set", "recall.per_prompt", "2")["warnings"][0]
+    assert "per_prompt = 2" in file.read_text()
+    file.write_text("recall = 3\n")
+    assert "Remove that line" in learnt.run("config", "set", "recall.budget", "900").err
+
+
+def test_why_does_not_ask_for_an_install_that_is_done(learnt):
+    learnt("install", "--agent", "claude")
+    assert "start a conversation" in learnt("why")["reason"]
+
+
+def test_recall_says_that_nothing_is_delivered_during_a_pause(learnt):
+    learnt("pause")
+    assert "paused" in learnt("recall", "tabs")["warnings"][0]
+
+
+def test_an_editor_that_fails(monkeypatch):
+    monkeypatch.setenv("EDITOR", "false")
+    with pytest.raises(LearntError, match="Set EDITOR"):
+        in_editor("Use tabs")
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "words"),
+    [
+        ('mkdir gone && cd gone && rmdir ../gone && "$0" list', 1, "The current folder has been deleted"),
+        ('"$0" edit use-tabs <&-', 2, "Give --text"),
+        ('"$0" list >&-', 0, ""),
+    ],
+)
+def test_without_a_folder_or_a_stream(repo, learnt, script, code, words):
+    learnt.add("Use tabs")
+    done = subprocess.run(["sh", "-c", script, SCRIPTS / "learnt"], cwd=repo, capture_output=True, text=True)
+    assert (done.returncode, words in done.stderr) == (code, True)
+
+
+def test_a_new_key_is_spelled_like_any_other(learnt):
+    first, second = learnt.add("Use tabs", "--key", "My Key"), learnt.add("Queues drain at noon")
+    assert learnt("edit", second["id"], "--key", "Our Key")["lesson"]["key"] == "our-key"
+    assert f"has the key {first['key']!r}" in learnt.run("edit", second["id"], "--key", "My Key").err
+
+
+def test_a_key_that_was_chosen_is_not_shortened(learnt):
+    assert learnt.add("Use tabs", "--key", "the-way-we-indent-in-go")["key"] == "the-way-we-indent-in-go"
 
 
 def test_accepting_all_names_what_it_leaves(learnt):

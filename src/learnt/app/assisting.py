@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from learnt.app import authority, browsing, curating
+from learnt.app import adding, authority, browsing, curating
 from learnt.base.clock import now
 from learnt.base.errors import UsageError
 from learnt.learning import live
@@ -44,10 +44,10 @@ def remember(memory: Memory, text: str, quote: str, kind: LessonType | None, fil
     said = _typed(memory, quote)
     if not (said and faithfulness.stays_true_to(said.quote, text)):
         suggestion = replace(proposal, certain=False, source="inferred", scope="project", standing=False)
-        return curating.keep(memory, suggestion).lesson
+        return adding.keep(memory, suggestion).lesson
     is_global = quoting.means_everywhere(said.quote)
     stated = replace(proposal, certain=True, evidence=(said,), scope="global" if is_global else "project")
-    added = curating.keep(memory, replace(stated, standing=stated.standing and kind != "architecture"))
+    added = adding.keep(memory, replace(stated, standing=stated.standing and kind != "architecture"))
     _retire_rough_versions(memory, added.lesson, said)
     if added.is_new and added.lesson.status == "active":
         notices.leave(str(memory.project.folder), added.lesson.id, notices.learned(added.lesson.card))

@@ -1,5 +1,6 @@
 """`learnt config set` and `unset`. The rest of the file keeps its comments and layout."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -40,14 +41,17 @@ def parse_value(key: str, words: Sequence[str]) -> object:
     is_list = isinstance(config.DEFAULTS[key], list | tuple)
     if len(words) != 1 and not is_list:
         raise UsageError(f"{key} takes one value", "Put it in quotes if it has spaces.")
+    items = list(filter(None, words))  # so '' empties a list
     try:
-        if not is_list:
-            return config.parse(key, words[0], "config set")
-        config.check(key, words, "config set")
+        if is_list:
+            config.check(key, items, "config set")
+        value = items if is_list else config.parse(key, words[0], "config set")
     except LearntError as error:
         cause = str(error).removeprefix("config set: ").removesuffix(" Correct the value.")
         raise UsageError(cause, f"{_choices(key)}See `learnt config get {key}`.") from error
-    return list(words)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise UsageError(f"{key} takes a finite number", f"See `learnt config get {key}`.")
+    return value
 
 
 def change(memory: Memory, key: str, value: object, *, in_project: bool, dry_run: bool) -> Changed:
@@ -67,17 +71,23 @@ def change(memory: Memory, key: str, value: object, *, in_project: bool, dry_run
         if section not in table:
             table[section] = tomlkit.table(is_super_table=section != sections[-1])
         table = table[section]
+        if not isinstance(table, dict):
+            raise LearntError(f"{path} gives {section} a value, but it is a table", "Remove that line.")
     if table.get(name) == value:
         return Changed(path, False, _overruling(memory, key, value))
     if value is None:
         del table[name]
     else:
         table[name] = value
-    if not dry_run:
-        lines.make_folder(memory.project.home)
-        write_atomically(path, tomlkit.dumps(document).encode())
+    if dry_run:
+        return Changed(path, True, [])
+    lines.make_folder(memory.project.home)
+    write_atomically(path, tomlkit.dumps(document).encode())
+    try:
         memory.prepare_hooks()
-    return Changed(path, True, [] if dry_run else _overruling(memory, key, value))
+    except LearntError as error:  # about another setting, for this one is checked and written
+        return Changed(path, True, [str(error)])
+    return Changed(path, True, _overruling(memory, key, value))
 
 
 def _overruling(memory: Memory, key: str, value: object) -> list[str]:

@@ -1,66 +1,23 @@
-"""What a user does to lessons: add, accept, reject, edit and merge."""
+"""What a user does to the lessons that there are: accept, reject, edit and merge."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from msgspec.structs import replace
-
 from learnt.app import authority, sharing, upkeep
-from learnt.base import git, worktree
+from learnt.base import worktree
 from learnt.base.clock import now
 from learnt.base.errors import LearntError, UsageError
-from learnt.exchange.json_lines import decode_row
-from learnt.exchange.readers import learnings
 from learnt.learning.guards import arming
-from learnt.learning.statements.describing import describe
-from learnt.learning.statements.quoting import means_everywhere
 from learnt.lessons import confidence
 from learnt.lessons.lesson import Lesson, require_unchanged
 from learnt.lessons.memory import Memory
-from learnt.lessons.proposal import Proposal
-from learnt.lessons.settling import known_as, resolve_contradictions, settle, take_over
+from learnt.lessons.settling import resolve_contradictions, take_over
 from learnt.store import layout
-from learnt.store.records import Evidence, Source
-
-_JSON_ROW = re.compile(r'\s*\{\s*"')
 
 _EXAMPLES = {"text": "Use pnpm, not npm", "key": "use-pnpm", "domain": "testing"}
-
-
-@dataclass(frozen=True)
-class Added:
-    lesson: Lesson
-    is_new: bool
-    superseded: list[Lesson]
-
-
-def add(memory: Memory, text: str, choices: Mapping[str, Any], *, dry_run: bool = False) -> Added:
-    """`text` is a lesson or a gstack JSON row; `choices` are the fields that the user gave explicitly."""
-    _require_words({**choices, "text": text})
-    proposal = learnings.parse_row(decode_row(text)) if _JSON_ROW.match(text) else _from_words(memory, text)
-    proposal = replace(proposal, **{"certain": True, **choices})
-    if "files" in choices:
-        files = in_project(memory, proposal.files)
-        proposal = replace(proposal, files=files, standing=bool(choices.get("standing")))
-    if shell := authority.agent_shell():
-        proposal = _from_agent(proposal, shell)
-    return keep(memory, proposal, dry_run=dry_run)
-
-
-def keep(memory: Memory, proposal: Proposal, *, dry_run: bool = False) -> Added:
-    with memory.writing(memory.book_of(proposal), dry_run=dry_run) as draft:
-        lesson = settle(draft, proposal) or known_as(draft, proposal)
-        if lesson is None:
-            raise LearntError(
-                "Those words already made a lesson, which may have been forgotten", "Say it anew."
-            )
-        superseded = [other for other in draft.changed if other.superseded_by == lesson.id]
-        is_new = not draft.has_lesson(lesson.id)
-    return Added(lesson if dry_run else _follow_up(memory, [lesson])[0], is_new, superseded)
 
 
 def accept(memory: Memory, lessons: Sequence[Lesson], *, dry_run: bool = False) -> list[Lesson]:
@@ -85,7 +42,7 @@ def accept(memory: Memory, lessons: Sequence[Lesson], *, dry_run: bool = False) 
                 if lesson.source == "user-stated" and not lesson.imported_from:
                     resolve_contradictions(draft, draft.get(lesson.id), now())
         accepted += [draft.get(lesson.id) for lesson in group]
-    return accepted if dry_run else _follow_up(memory, accepted)
+    return accepted if dry_run else follow_up(memory, accepted)
 
 
 def reject(memory: Memory, lessons: Sequence[Lesson], *, dry_run: bool = False) -> list[Lesson]:
@@ -115,10 +72,12 @@ def edit(
     seen: datetime | None = None,
     dry_run: bool = False,
 ) -> Lesson:
-    _require_words(fields)
+    require_words(fields)
     authority.require_user("edit", [lesson], [fields[name] for name in ("text", "trigger") if name in fields])
     if "files" in fields:
         fields = {**fields, "files": in_project(memory, fields["files"])}
+    if fields.get("key", lesson.key) != lesson.key:
+        fields = {**fields, "key": as_key(fields["key"])}
     with memory.writing(memory.book_of(lesson), dry_run=dry_run) as draft:
         if seen:
             require_unchanged(draft.get(lesson.id), seen)
@@ -132,7 +91,7 @@ def edit(
     if dry_run:
         return lesson
     if fields.keys() & {"text", "files"}:
-        return _follow_up(memory, [lesson])[0]
+        return follow_up(memory, [lesson])[0]
     upkeep.refresh_generated(memory, [lesson])
     return lesson
 
@@ -163,34 +122,18 @@ def in_project(memory: Memory, paths: Sequence[str]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _require_words(fields: Mapping[str, Any]) -> None:
+def as_key(typed: str) -> str:
+    """All of its words, in a form that needs no quotes in a command."""
+    return "-".join(re.findall(r"\w+", typed.lower()))
+
+
+def require_words(fields: Mapping[str, Any]) -> None:
     for name, example in _EXAMPLES.items():
         if name in fields and not any(map(str.isalnum, fields[name])):
             raise UsageError(f"A lesson's {name} needs a word in it", f'Give one such as "{example}".')
 
 
-def _follow_up(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:
+def follow_up(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:
     armed = arming.arm(memory, lessons)
     upkeep.after_changes(memory, armed)
     return armed
-
-
-def _from_words(memory: Memory, text: str) -> Proposal:
-    root = memory.project.root
-    evidence = Evidence(conversation="", ts=now(), quote=text)
-    proposal = describe(text, lambda: memory.tracked_files)
-    return replace(proposal, evidence=(evidence,), branch=git.branch(root), commit=git.head(root))
-
-
-def _from_agent(proposal: Proposal, shell: authority.AgentShell) -> Proposal:
-    """The user's, if all of it is in their prompt; otherwise a suggestion that confirms nothing."""
-    is_faithful = all(map(shell.said, filter(None, [proposal.text, proposal.trigger])))
-    within_scope = proposal.scope == "project" or means_everywhere(shell.prompt)
-    if not (shell.typed and shell.requests("add") and is_faithful and within_scope):
-        source: Source = "observed" if proposal.source == "observed" else "inferred"
-        return replace(proposal, certain=False, source=source, evidence=())
-    # With the prompt's own id and time, so that learning from the transcript does not count it again.
-    said = Evidence(
-        conversation=shell.conversation, ts=shell.typed.ts, quote=proposal.text, event=shell.typed.id
-    )
-    return replace(proposal, evidence=(said,) if proposal.evidence else ())

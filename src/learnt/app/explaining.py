@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from learnt.app.installed import installed_agents
 from learnt.app.status import why_off
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
@@ -37,7 +38,7 @@ def explain(memory: Memory) -> Explanation:
     files = (memory.project.folder / layout.CONVERSATIONS).glob("*.jsonl")
     latest = max(files, key=lambda path: path.stat().st_mtime_ns, default=None)
     if latest is None:
-        return Explanation(reason="No hook has run in this project yet. `learnt install` sets them up.")
+        return Explanation(reason=f"No hook has run in this project yet. {_way_to_a_hook(memory)}")
     marks = _last_call(lines.read_objects(latest))
     if not marks:
         return Explanation(
@@ -53,6 +54,12 @@ def explain(memory: Memory) -> Explanation:
         delivered=[candidate for candidate in candidates if candidate.lesson.id in delivered],
         withheld=[candidate for candidate in candidates if candidate.lesson.id not in delivered],
     )
+
+
+def _way_to_a_hook(memory: Memory) -> str:
+    if installed_agents(memory):
+        return "They are installed, so start a conversation here; `learnt doctor` checks them."
+    return "`learnt install` sets them up."
 
 
 def _last_call(marks: list[dict[str, Any]]) -> list[dict[str, Any]]:

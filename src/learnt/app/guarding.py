@@ -1,4 +1,4 @@
-"""`learnt guard` and `learnt replay`."""
+"""`learnt guard`: write, arm and try the checks of lessons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from learnt.app import authority, learn
+from learnt.app import authority
 from learnt.base.errors import LearntError, UsageError
 from learnt.base.patterns import compile_pattern
 from learnt.learning import history
@@ -15,16 +15,11 @@ from learnt.learning.guards.backtest import Hit, backtest
 from learnt.learning.guards.path_patterns import path_pattern
 from learnt.learning.guards.patterns import command_pattern
 from learnt.learning.guards.wording import compile_rule
-from learnt.learning.learner import Learner
-from learnt.learning.replay import Replay, replay
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
 from learnt.reflex.guards import matching
 from learnt.reflex.guards.action import Action
 from learnt.store.guards import Guard, Stance
-
-# Keeps the summary at the end of `init` quick on a long history.
-CONVERSATIONS_IN_SUMMARY = 200
 
 
 @dataclass(frozen=True)
@@ -74,19 +69,6 @@ def objecting_to(memory: Memory, lessons: Sequence[Lesson], command: str) -> lis
             "Check its quotes and brackets.",
         )
     return [lesson for lesson in lessons if matching.violates(_guard_of(lesson), action)]
-
-
-def replay_transcripts(memory: Memory, paths: Sequence[Path]) -> Replay:
-    """In a temporary store: the real one is neither read nor changed."""
-    (work,) = learn.plan(memory, paths)
-    with memory.rehearsal(blank=True) as blank:
-        Learner(blank, detectors=()).run(work.transcripts)
-        return replay(blank, history.in_order(blank.project.folder))
-
-
-def replay_latest(memory: Memory) -> Replay:
-    with memory.rehearsal(blank=True) as blank:
-        return replay(blank, history.in_order(memory.project.folder, CONVERSATIONS_IN_SUMMARY))
 
 
 def _guard_of(lesson: Lesson) -> Guard:

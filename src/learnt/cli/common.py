@@ -9,6 +9,7 @@ import click
 import msgspec
 
 from learnt.app import editors
+from learnt.base.errors import LearntError
 from learnt.cli.invocation import Invocation
 from learnt.cli.public import public
 from learnt.lessons.memory import Memory
@@ -27,7 +28,11 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would c
 
 def here() -> Memory:
     _refresh_editors_afterwards()
-    return Memory.at(Path.cwd())
+    try:
+        folder = Path.cwd()
+    except FileNotFoundError as error:
+        raise LearntError("The current folder has been deleted", "Change to another one.") from error
+    return Memory.at(folder)
 
 
 def up_to_date(memory: Memory) -> Memory:
@@ -49,7 +54,7 @@ def with_team(memory: Memory) -> Memory:
 
 
 def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
 
 def key_among(keys: Collection[str]) -> str:
@@ -57,6 +62,15 @@ def key_among(keys: Collection[str]) -> str:
     while (key := click.getchar().lower()) not in keys:
         pass
     return key
+
+
+def in_editor(text: str) -> str:
+    """The text as the user saved it; empty if they did not."""
+    try:
+        return (click.edit(text) or "").strip()
+    except click.ClickException as error:
+        next_step = "Set EDITOR to one that works, or use `learnt edit ID --text`."
+        raise LearntError(error.format_message(), next_step) from error
 
 
 def respond(as_json: bool, data: object, lines: Iterable[str]) -> None:

@@ -2,8 +2,9 @@
 
 import math
 import sys
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
@@ -11,6 +12,8 @@ from click.core import ParameterSource
 from learnt.base.clock import now, parse_since
 from learnt.base.errors import LearntError, UsageError
 from learnt.base.files import encoding_of
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MOST_PIPED = 1 << 20
 
@@ -30,8 +33,8 @@ class Number(click.FloatRange):
 class Family(click.Group):
     """A command that also has subcommands. Its own options would be lost on them, so they are refused."""
 
-    def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, **settings, invoke_without_command=True)
+    def __init__(self, name: str, **settings: Any) -> None:
+        super().__init__(name, **settings, invoke_without_command=True)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -47,7 +50,7 @@ class Family(click.Group):
         return name, command, rest
 
 
-def since_option(default: str | None = None) -> Any:
+def since_option(default: str | None = None) -> Callable[[Function], Function]:
     explanation = 'Such as 30d, "2 weeks ago" or 2026-03-01.'
     return click.option(
         "--since", metavar="TIME", default=default, show_default=True, callback=_past, help=explanation

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from copy import copy
 from datetime import datetime
 from typing import Any
 
@@ -79,7 +80,7 @@ def public(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [public(item) for item in value]
     if isinstance(value, Struct):
-        shown = value.__copy__()  # not a dict, which would lose how it names and omits its fields
+        shown = copy(value)  # not a dict, which would lose how it names and omits its fields
         for name in value.__struct_fields__:
             msgspec.structs.force_setattr(shown, name, public(getattr(value, name)))
         return shown

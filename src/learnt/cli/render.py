@@ -47,7 +47,7 @@ def harmless(text: str) -> str:
 
 def bar(lesson: Lesson) -> str:
     filled = round(lesson.confidence * _BAR_WIDTH)
-    full, empty = "█░" if "utf" in (sys.stdout.encoding or "").lower() else "#."
+    full, empty = "█░" if "utf" in str(getattr(sys.stdout, "encoding", "")).lower() else "#."
     blocks = click.style(full * filled, fg=_STATUS_COLOURS.get(lesson.status)) + dim(
         empty * (_BAR_WIDTH - filled)
     )

@@ -79,12 +79,16 @@ def _details(lesson: Lesson, history: list[Operation]) -> Iterator[str]:
         "key": f"{lesson.key} ({lesson.id})",
         "status": "retired (it expired in the inbox)" if lesson.has_expired else lesson.status,
         "confidence": f"{lesson.confidence:.2f}, last confirmed {render.day(lesson.confirmed)}",
-        "kind": f"{lesson.source} {lesson.type}, {lesson.domain}",
+        "source": lesson.source,
+        "type": lesson.type,
+        "domain": lesson.domain,
         "scope": lesson.scope + (", told when a conversation starts" if lesson.standing else ""),
         "when": lesson.trigger,
         "on error": lesson.symptom,
         "files": ", ".join(lesson.files),
-        "origin": " ".join(filter(None, [lesson.imported_from, lesson.skill, lesson.branch, lesson.commit])),
+        "came from": " ".join(
+            filter(None, [lesson.imported_from, lesson.skill, lesson.branch, lesson.commit])
+        ),
         "read from": lesson.origin,
         "not told to": ", ".join(lesson.loaded_by),
         "promoted from": ", ".join(lesson.promoted_from),

@@ -52,7 +52,7 @@ def get(key: str, as_json: bool) -> None:
 @dry_run_option
 @json_option
 def set_value(key: str, words: tuple[str, ...], in_project: bool, dry_run: bool, as_json: bool) -> None:
-    """Change one setting. A list takes several values."""
+    """Change one setting. A list takes several values, or '' for none."""
     value = configuring.parse_value(key, words)
     changed = configuring.change(here(), key, value, in_project=in_project, dry_run=dry_run)
     _report(f"{key} = {_as_toml(value)}", key, value, changed, dry_run, as_json)

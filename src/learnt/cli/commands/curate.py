@@ -1,18 +1,16 @@
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, get_args
+from collections.abc import Iterator
+from typing import Any, get_args
 
 import click
 
-from learnt.app import browsing, curating, forgetting
+from learnt.app import adding, browsing, curating, forgetting
 from learnt.base.errors import UsageError
 from learnt.cli import render
-from learnt.cli.common import done, dry_run_option, has_terminal, here, json_option, respond, warn
-from learnt.cli.options import Number, text_or_stdin
+from learnt.cli.common import done, dry_run_option, has_terminal, here, in_editor, json_option, respond, warn
+from learnt.cli.options import Function, Number, text_or_stdin
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
 from learnt.store.records import LessonType
-
-Function = TypeVar("Function", bound=Callable[..., None])
 
 _FIELD_OPTIONS = (
     click.option("--key", help="A readable name for it."),
@@ -49,7 +47,7 @@ def add(words: tuple[str, ...], everywhere: bool, dry_run: bool, as_json: bool, 
     it, and saying the opposite replaces it.
     """
     choices = _given(fields) | ({"scope": "global"} if everywhere else {})
-    added = curating.add(here(), text_or_stdin(" ".join(words)), choices, dry_run=dry_run)
+    added = adding.add(here(), text_or_stdin(" ".join(words)), choices, dry_run=dry_run)
     lines = [render.summary(added.lesson), *done(dry_run)] if dry_run else _describe_added(added)
     respond(as_json, added, lines)
 
@@ -96,7 +94,7 @@ def edit(name: str, dry_run: bool, as_json: bool, **fields: Any) -> None:
     changes = _given(fields)
     if not changes and not has_terminal():
         raise UsageError("Nothing to change", "Give --text or another option.")
-    if not changes and (text := click.edit(lesson.text)):
+    if not changes and (text := in_editor(lesson.text)):
         changes = {"text": text}
     lesson = curating.edit(memory, lesson, changes, dry_run=dry_run) if changes else lesson
     respond(as_json, {"lesson": lesson}, [render.summary(lesson), *done(dry_run)])
@@ -137,7 +135,7 @@ def _report(verb: str, lessons: list[Lesson], as_json: bool, **more: object) -> 
     )
 
 
-def _describe_added(added: curating.Added) -> Iterator[str]:
+def _describe_added(added: adding.Added) -> Iterator[str]:
     lesson = added.lesson
     yield render.summary(lesson)
     yield from render.guard_notes(lesson)

@@ -13,7 +13,7 @@ from learnt.cli.options import Family
 from learnt.evolution import promotion
 from learnt.evolution.lifecycle import Lifecycle, Step
 
-_STATES = {"archive": "archived", "delete": "deleted"}
+_STATUSES = {"archive": "archived", "delete": "deleted"}
 
 
 @click.group(cls=Family)
@@ -100,7 +100,7 @@ def _as_data(lifecycle: Lifecycle, step: Step) -> dict[str, object]:
     return {
         "name": step.artifact.name,
         "kind": step.artifact.kind,
-        "state": _STATES.get(step.action, "active"),
+        "status": _STATUSES.get(step.action, "active"),
         "lessons": step.artifact.lessons,
         "files": lifecycle.paths(step),
         "edited": _edited(lifecycle, step),
@@ -108,9 +108,9 @@ def _as_data(lifecycle: Lifecycle, step: Step) -> dict[str, object]:
 
 
 def _listed(lifecycle: Lifecycle, step: Step) -> Iterator[str]:
-    artifact, state = step.artifact, _STATES.get(step.action, "active")
+    artifact, status = step.artifact, _STATUSES.get(step.action, "active")
     size = render.counted(len(artifact.lessons), "lesson")
-    yield f"{render.bold(artifact.name)}  {artifact.kind} · {state} · {size}"
+    yield f"{render.bold(artifact.name)}  {artifact.kind} · {status} · {size}"
     edited = _edited(lifecycle, step)
     for path in lifecycle.paths(step):
         yield render.dim(

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 import click
 
 from learnt.app import browsing, curating, sharing
+from learnt.base.errors import LearntError
 from learnt.cli import render
-from learnt.cli.common import has_terminal, here, json_option, respond, with_team
+from learnt.cli.common import has_terminal, here, in_editor, json_option, respond, warn, with_team
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
 
@@ -41,15 +42,24 @@ def _review(memory: Memory, lesson: Lesson) -> str:
     sharing.note_shown(memory, [lesson])
     while (key := click.getchar().lower()) not in _VERDICTS:
         if key == "e":
-            text = click.edit(lesson.text)
-            lesson = curating.edit(memory, lesson, {"text": text}) if text and text.strip() else lesson
             click.echo()
+            lesson = _edited(memory, lesson)
             _present(lesson)
     if key == "a":
         curating.accept(memory, [lesson])
     elif key == "r":
         curating.reject(memory, [lesson])
     return _VERDICTS[key]
+
+
+def _edited(memory: Memory, lesson: Lesson) -> Lesson:
+    """A failed edit does not end the review."""
+    try:
+        text = in_editor(lesson.text)
+        return curating.edit(memory, lesson, {"text": text}) if text else lesson
+    except LearntError as error:
+        warn([str(error)])
+        return lesson
 
 
 def _present(lesson: Lesson) -> None:

@@ -4,9 +4,10 @@ from pathlib import Path
 import click
 
 from learnt.app import browsing, explaining
+from learnt.app.status import why_off
 from learnt.base.errors import UsageError
 from learnt.cli import render
-from learnt.cli.common import here, json_option, respond
+from learnt.cli.common import here, json_option, respond, warn
 
 _OCCASIONS = {
     "start": "the start of a conversation",
@@ -29,10 +30,12 @@ def recall(words: tuple[str, ...], files: tuple[Path, ...], command: str, error:
     """TEXT is a prompt. The standing lessons that open a conversation appear only if they match."""
     if not (words or files or command or error):
         raise UsageError("There is nothing to recall for", "Give TEXT, --file, --command or --error.")
-    lessons = browsing.recall(here(), " ".join(words), files, command, error)
-    respond(
-        as_json, {"lessons": lessons}, render.summaries(lessons, "No lesson fits, so nothing would be said.")
-    )
+    memory = here()
+    lessons = browsing.recall(memory, " ".join(words), files, command, error)
+    warnings = [f"no agent is told this now: {off}"] if (off := why_off(memory)) else []
+    lines = render.summaries(lessons, "No lesson fits, so nothing would be said.")
+    respond(as_json, {"lessons": lessons, "warnings": warnings}, lines)
+    warn(warnings)
 
 
 @click.command()

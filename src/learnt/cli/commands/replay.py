@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from learnt.app import guarding
+from learnt.app import replaying
 from learnt.cli import render
 from learnt.cli.common import here, json_option, respond
 from learnt.learning.replay import Example, Replay
@@ -16,7 +16,7 @@ _EXAMPLES_SHOWN = 3
 @json_option
 def replay(paths: tuple[Path, ...], as_json: bool) -> None:
     """Each conversation meets only what was known before it. Nothing is run, and nothing is stored."""
-    result = guarding.replay_transcripts(here(), paths)
+    result = replaying.replay_transcripts(here(), paths)
     respond(as_json, replay_data(result), replay_lines(result))
 
 

@@ -3,14 +3,14 @@ from collections.abc import Iterator
 
 import click
 
-from learnt.app import guarding, installing, mining
+from learnt.app import installing, mining, replaying
 from learnt.app import learn as learning
 from learnt.base.wording import counted
 from learnt.cli.commands.learn import learn_with_progress, report_data, report_lines
 from learnt.cli.commands.replay import replay_data, replay_lines
 from learnt.cli.common import dry_run_option, has_terminal, here, json_option, respond
-from learnt.cli.imported import Offer
 from learnt.cli.mined import mined_data, mined_lines
+from learnt.cli.offer import Offer
 
 agent_option = click.option(
     "--agent",
@@ -38,7 +38,7 @@ def init(agents: tuple[str, ...], in_project: bool, all_projects: bool, dry_run:
     memory = here()
     changed = installing.install(memory, agents, in_project=in_project, dry_run=dry_run)
     report = learn_with_progress(learning.plan(memory, (), all_projects=all_projects), dry_run=dry_run)
-    replayed = guarding.replay_transcripts(memory, ()) if dry_run else guarding.replay_latest(memory)
+    replayed = replaying.replay_transcripts(memory, ()) if dry_run else replaying.replay_latest(memory)
     lines = [*_installed(changed, dry_run), *report_lines(report)]
     mined = mining.mine_if_readable(memory, dry_run=dry_run)
     lines += ["", *mined_lines(mined)]

@@ -1,0 +1,81 @@
+"""`learnt add`: a lesson in the user's words, or an agent's proposal."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from learnt.app import authority
+from learnt.app.curating import as_key, follow_up, in_project, require_words
+from learnt.base import git
+from learnt.base.clock import now
+from learnt.base.errors import LearntError
+from learnt.exchange.json_lines import decode_row
+from learnt.exchange.readers import learnings
+from learnt.learning.statements.describing import describe
+from learnt.learning.statements.quoting import means_everywhere
+from learnt.lessons.lesson import Lesson
+from learnt.lessons.memory import Memory
+from learnt.lessons.proposal import Proposal
+from learnt.lessons.settling import known_as, settle
+from learnt.store.records import Evidence, Source
+
+_JSON_ROW = re.compile(r'\s*\{\s*"')
+
+
+@dataclass(frozen=True)
+class Added:
+    lesson: Lesson
+    is_new: bool
+    superseded: list[Lesson]
+
+
+def add(memory: Memory, text: str, choices: Mapping[str, Any], *, dry_run: bool = False) -> Added:
+    """`text` is a lesson or a gstack JSON row; `choices` are the fields that the user gave explicitly."""
+    require_words({**choices, "text": text})
+    proposal = learnings.parse_row(decode_row(text)) if _JSON_ROW.match(text) else _from_words(memory, text)
+    proposal = replace(proposal, **{"certain": True, **choices})
+    if "files" in choices:
+        files = in_project(memory, proposal.files)
+        proposal = replace(proposal, files=files, standing=bool(choices.get("standing")))
+    if shell := authority.agent_shell():
+        proposal = _from_agent(proposal, shell)
+    return keep(memory, proposal, key=as_key(choices.get("key", "")), dry_run=dry_run)
+
+
+def keep(memory: Memory, proposal: Proposal, *, key: str = "", dry_run: bool = False) -> Added:
+    """A new lesson gets `key` whole, if that is free; a key made from words is shortened."""
+    with memory.writing(memory.book_of(proposal), dry_run=dry_run) as draft:
+        lesson = settle(draft, proposal) or known_as(draft, proposal)
+        if lesson is None:
+            raise LearntError(
+                "Those words already made a lesson, which may have been forgotten", "Say it anew."
+            )
+        superseded = [other for other in draft.changed if other.superseded_by == lesson.id]
+        is_new = not draft.has_lesson(lesson.id)
+        if is_new and key and not draft.has_key(key):
+            lesson = draft.apply(lesson.id, "edited", {"key": key})
+    return Added(lesson if dry_run else follow_up(memory, [lesson])[0], is_new, superseded)
+
+
+def _from_words(memory: Memory, text: str) -> Proposal:
+    root = memory.project.root
+    evidence = Evidence(conversation="", ts=now(), quote=text)
+    proposal = describe(text, lambda: memory.tracked_files)
+    return replace(proposal, evidence=(evidence,), branch=git.branch(root), commit=git.head(root))
+
+
+def _from_agent(proposal: Proposal, shell: authority.AgentShell) -> Proposal:
+    """The user's, if all of it is in their prompt; otherwise a suggestion that confirms nothing."""
+    is_faithful = all(map(shell.said, filter(None, [proposal.text, proposal.trigger])))
+    within_scope = proposal.scope == "project" or means_everywhere(shell.prompt)
+    if not (shell.typed and shell.requests("add") and is_faithful and within_scope):
+        source: Source = "observed" if proposal.source == "observed" else "inferred"
+        return replace(proposal, certain=False, source=source, evidence=())
+    # With the prompt's own id and time, so that learning from the transcript does not count it again.
+    said = Evidence(
+        conversation=shell.conversation, ts=shell.typed.ts, quote=proposal.text, event=shell.typed.id
+    )
+    return replace(proposal, evidence=(said,) if proposal.evidence else ())
