@@ -51,7 +51,7 @@ def status(memory: Memory) -> Status:
     project = memory.project
     warnings = [*memory.config.warnings, *_damage(memory), *recent_errors()]
     try:
-        installed = [agent.title for agent in installed_agents(memory)]
+        installed = [agent.name for agent in installed_agents(memory)]
     except LearntError as error:
         installed, warnings = [], [*warnings, str(error)]
     groups = {book: list(census.groups(book)) for book in memory.books}

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 import click
 
+from learnt.agents.registry import AGENTS
 from learnt.app import status as app
 from learnt.cli import render
 from learnt.cli.common import here, json_option, respond, up_to_date, warn, with_team
@@ -20,9 +21,10 @@ def _lines(report: app.Status) -> Iterator[str]:
     yield render.bold(report.project["name"]) + "  " + render.dim(report.project["store"])
     learned = f", last read {render.minute(report.last_learned)}" if report.last_learned else ""
     active = report.counts["status"].get("active", 0)
+    hooked = ", ".join(AGENTS[name].title for name in report.installed)
     facts = {
         "off": report.off,
-        "hooks": ", ".join(report.installed) or "not installed; run `learnt init`",
+        "hooks": hooked or "not installed; run `learnt init`",
         "observations": f"{report.observations:,}{learned}",
         "lessons": render.tally(report.counts["status"]) or "none yet",
         **{f"by {name}": render.tally(report.counts[name]) for name in ("scope", "type", "source")},
