@@ -69,6 +69,11 @@ def test_why_does_not_ask_for_an_install_that_is_done(learnt):
     assert "start a conversation" in learnt("why")["reason"]
 
 
+def test_status_names_agents_as_install_does(learnt):
+    assert learnt("install", "--agent", "claude")["agents"] == learnt("status")["installed"] == ["claude"]
+    assert "Claude Code" in learnt.run("status").out
+
+
 def test_recall_says_that_nothing_is_delivered_during_a_pause(learnt):
     learnt("pause")
     assert "paused" in learnt("recall", "tabs")["warnings"][0]

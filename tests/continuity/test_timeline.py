@@ -48,7 +48,8 @@ def test_old_unpaired_and_damaged_rows_cost_only_themselves(learnt, project):
     rows = [
         '{"skill": "qa", "event": "completed", "ts": "2026-01-02T03:04:05", "duration_s": "soon"}',
         '{"v": 1, "skill": "qa", "event": "started", "ts": "2026-01-01T00:00:00"}',
-        '{"skill": "lint", "ts": "0001-01-01T00:00:00Z", "duration_s": 1e30, "session": 12}',
+        '{"skill": "never", "ts": "0001-01-01T00:00:00Z"}',
+        '{"skill": "lint", "ts": "1970-01-01T00:00:00Z", "duration_s": 1e30, "session": 12}',
         '{"skill": "torn", "ev',
         '["no", "object"]',
     ]

@@ -102,7 +102,8 @@ def test_lessons_shared_on_two_branches_under_one_key_merge_without_conflict(ann
 def test_the_file_holds_the_lesson_and_its_guard_and_nothing_of_this_machine(ann):
     text = f"Notes come from {ann.folder}/tools/notes.sh, not {Path.home()}/bin or /Users/me/bin"
     lesson = ann.add(text, "--type", "tool", "--domain", "git", "--standing")
-    ann("edit", lesson["id"], "--key", "../../notes")
+    with Memory.at(ann.folder).own.writing() as draft:  # an import may bring any key
+        draft.apply(lesson["id"], "edited", {"key": "../../notes"})
     ann("guard", "add", "../../notes", "--command", "git push --force", "--stance", "ask")
     assert ann("share", "../../notes", "--dry-run")["files"]
     assert not (ann.folder / ".learnt").exists()

@@ -109,3 +109,16 @@ def test_a_pause_switches_the_tools_off(learnt, call):
     learnt("pause")
     assert "paused" in call("remember", text="Anything at all")
     assert learnt.texts("all") == []
+
+
+def test_remember_does_not_claim_to_record_what_was_rejected_or_has_no_words(learnt, call):
+    call("remember", text="Caches warm slowly")
+    learnt("reject", "--all")
+    assert call("remember", text="Caches warm slowly").startswith("Not recorded")
+    assert "needs a word" in call("remember", text="...")
+    assert only_lesson(learnt)["status"] == "retired"
+
+
+def test_recall_warns_of_a_command_that_a_guard_would_stop(learnt, call):
+    learnt.add("Use pnpm, never npm")
+    assert "Use pnpm" in call("recall", command="cd web && npm install")

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from learnt.app import adding, authority, browsing, curating
 from learnt.base.clock import now
-from learnt.base.errors import UsageError
 from learnt.learning import live
 from learnt.learning.statements import quoting
 from learnt.learning.statements.describing import describe
@@ -35,8 +34,7 @@ def recall(memory: Memory, query: str, files: Sequence[str], command: str, error
 
 
 def remember(memory: Memory, text: str, quote: str, kind: LessonType | None, files: Sequence[str]) -> Lesson:
-    if not text.strip():
-        raise UsageError("A lesson needs text")
+    curating.require_words({"text": text})
     proposal = describe(text, lambda: memory.tracked_files)
     proposal = replace(proposal, type=kind or proposal.type)
     if files:

@@ -74,6 +74,8 @@ def remember(
         lesson = assisting.remember(memory, text, quote, type, files)
     if lesson.status == "active":
         return f"Remembered as {lesson.key}."
+    if lesson.status in ("retired", "superseded"):
+        return f"Not recorded: it is known as {lesson.key}, which is {lesson.status}."
     because = (
         " The quote was not found as a lasting rule, or the text strays from its words." if quote else ""
     )
