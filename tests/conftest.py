@@ -82,7 +82,6 @@ def endpoint(tmp_path, monkeypatch):
 _SLOW = (
     "faults/",
     "forge/",
-    "promises/",
     "shipping/",
     "triage/test_triaging",
     "web/",

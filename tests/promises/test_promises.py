@@ -1,44 +1,97 @@
 """What a release offered and stored holds in every later one. Each folder here is one release's."""
 
 import json
-import shutil
+import re
+from contextlib import closing
+from datetime import datetime
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
-from learnt.continuity.health import history
-from learnt.store import projects
-from tests.promises import tour
+from learnt.store import layout
+from tests.promises import keeping, readings, shapes
+from tests.promises.declarations import declared
+from tests.promises.tour import Tour
+from tests.rig.sandbox import Sandbox
 from tests.support.driver import store
-from tests.support.repositories import commit, git
+from tests.support.reference import commands
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
-
-
-def test_every_interface_that_was_offered_is_still_there(repo, endpoint, github):
-    promised = {line for release in RELEASES for line in (release / "interface.txt").read_text().splitlines()}
-
-    offered = {*tour.declared(), *tour.walk(repo, endpoint, github)}
-
-    assert promised
-    assert sorted(promised - offered) == []
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
+WITHOUT_ANSWER = {"mcp", "design"}  # one speaks its own protocol, the other only has members
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_a_releases_store_opens_whole(learnt, repo, release):
-    shutil.copytree(release / "store", store())
-    git(repo, "remote", "add", "origin", tour.REMOTE)
-    git(repo, "switch", "--quiet", "--create", "feat/cart")
-    commit(repo, {"TODOS.md": "- [ ] Add a logo\n"})
+def test_there_is_a_release_to_hold_to():
+    assert RELEASES
 
-    found = tour.contents(learnt)
 
-    for command, rows in json.loads((release / "contents.json").read_text(encoding="utf-8")).items():
-        assert rows, command
-        assert len(found[command]) == len(rows), command
-        assert [row for row in rows if not any(holds(each, row) for each in found[command])] == [], command
-    assert [record.score for record in history.read(projects.resolve(repo))] == [10]
-    assert learnt("status")["warnings"] == []
+@each_release
+def test_all_that_was_declared_is_still_there(release):
+    promised = (release / "declarations.txt").read_text().splitlines()
+    assert sorted(set(promised) - set(declared())) == []
+
+
+@pytest.mark.real_agent
+def test_every_command_answers_as_promised_and_every_file_has_a_reading(home, repo, endpoint, github):
+    stored = set()
+    with closing(Sandbox(home)) as sandbox:
+        answers = Tour(repo, endpoint, github, sandbox).walk(lambda: stored.update(names_in(store())))
+
+    toured = {step.partition(" --")[0] for step in answers}
+    assert {each.command_path.removeprefix("learnt ") for each in commands()} - toured == WITHOUT_ANSWER
+    for release in RELEASES:
+        promised = json.loads((release / "answers.json").read_text())
+        departures = {
+            departure
+            for step, shape in promised["answers"].items()
+            for departure in shapes.departures(answers.get(step), shape, promised["shapes"], step)
+        }
+        assert sorted(departures) == [], release.name
+    known = [*readings.read_back(repo), *keeping.CACHES, "*.lock", layout.GLOBAL, layout.PROJECTS]
+    assert [name for name in stored if not any(fnmatch(name, each) for each in known)] == []
+
+
+@each_release
+def test_what_was_stored_reads_the_same(learnt, repo, release):
+    promised = json.loads((release / "readings.json").read_text())
+    keeping.restore(release, repo)
+
+    with keeping.back_at(datetime.fromisoformat(promised.pop("at"))):
+        found = readings.read_back(repo)
+        checks = json.loads(learnt.run("doctor", "--json").out)["checks"]
+
+    changed = [name for name, reading in promised.items() if not holds(found[name], reading)]
+    assert {name: found[name] for name in changed} == {name: promised[name] for name in changed}
+    assert [each["level"] for each in checks if each["name"] == "store"] == ["ok"]
+
+
+@each_release
+def test_no_path_of_the_releasing_machine_is_kept(release):
+    machine_path = re.compile(r"(?<![\w>])[/-](tmp|home|root|work|Users|private|var|dev/shm)[/-]\S*")
+    texts = (path.read_text() for path in release.rglob("*") if path.is_file())
+    assert [found[0] for text in texts if (found := machine_path.search(text))] == []
+
+
+@pytest.mark.parametrize(
+    ("later", "departures"),
+    [
+        ({"rows": [{"id": "a", "size": 1.5, "due": "now", "new": 1}], "files": {"b": 2}}, []),
+        ({"rows": [{"id": "a", "due": None}], "files": {}}, ["x.rows[].size is gone"]),
+        ({"rows": [{"id": 1, "size": 1, "due": None}], "files": {}}, ["x.rows[].id is no longer string"]),
+        ({"rows": [], "files": {"a": "1"}}, ["x.files.* is no longer number"]),
+        ({"rows": None, "files": {}}, ["x.rows is no longer [x.rows]"]),
+        (None, ["x is no longer x"]),
+    ],
+)
+def test_an_answer_may_gain_fields_but_not_lose_or_change_one(later, departures):
+    first = {"rows": [{"id": "a", "size": 1, "due": None}], "files": {"a": 1}}
+    promised = json.loads(shapes.describe({"x": first}))
+    assert shapes.departures(later, promised["answers"]["x"], promised["shapes"], "x") == departures
+
+
+def names_in(home):
+    return [path.name for pattern in ("*", "global/*", "projects/*/*") for path in home.glob(pattern)]
 
 
 def holds(now, then):

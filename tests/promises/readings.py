@@ -1,0 +1,125 @@
+"""For each kind of kept file, what learnt makes of it: through a command wherever one shows it."""
+
+import json
+import os
+from unittest import mock
+
+import msgspec
+
+from learnt.app import editors, turns
+from learnt.continuity.health import history
+from learnt.evolution.gaps.ledger import Ledger as Gaps
+from learnt.exchange.exported_files import ExportedFiles
+from learnt.exchange.sync.state import SyncState
+from learnt.exchange.team import ledger as team
+from learnt.learning.cursors import Cursors
+from learnt.learning.observer.backlog import Backlog
+from learnt.lessons.memory import Memory
+from learnt.reflex import notices
+from learnt.review.ledger import Ledger as Reviews
+from learnt.shipping.qa import testing, writing
+from learnt.store import log, pauses, usage
+from learnt.store.observations import Observations
+from learnt.swarm import engine
+from tests.promises import keeping
+from tests.support.driver import Learnt
+
+REFUSED = "refused:"
+_LESSON = "id key text trigger type domain source status scope standing files evidence guard"
+
+
+def read_back(repo, names=None):
+    """By the file's name in the store, or by its path in the home folder. Some readings use theirs up."""
+    learnt, home, memory = Learnt(repo), repo.parent, Memory.at(repo)
+    project, folder, store = memory.project, memory.project.folder, memory.project.home
+    qa = testing.folder_for(project, keeping.BRANCH)
+
+    def rows(command, key, names):
+        return [{name: row[name] for name in names.split()} for row in learnt(*command.split())[key]]
+
+    def on_another_machine(name, *command):
+        with mock.patch.dict(os.environ, LEARNT_HOME=str(home / name)):
+            learnt.run(*command)
+            return sorted(rows("list --status all", "lessons", "text type guard"), key=str)
+
+    def explained():
+        learnt("unpause")
+        for path in folder.glob("conversations/one.jsonl"):
+            path.touch()  # the newest is explained
+        why = learnt("why")
+        return why["ts"], why["occasion"], [each["lesson"]["id"] for each in why["delivered"]]
+
+    def after_uninstall():
+        learnt("uninstall", "--agent", "claude")
+        return (
+            sorted(path.name for path in (home / ".claude").iterdir()) if (home / ".claude").exists() else []
+        )
+
+    readers = {
+        "paused": pauses.paused_since,
+        "pauses.jsonl": pauses.all_pauses,
+        "queue": lambda: turns._take_queue(memory),
+        "config.toml": lambda: learnt("config", "get", "recall.budget")["value"],
+        "shop/.learnt/config.toml": lambda: learnt("config", "get", "health.commands.test")["value"],
+        "project.json": lambda: project.record and (project.record.remote, project.record.anchor),
+        "team.json": lambda: (team.load(folder).trusted, team.load(folder).files),
+        "cursors.json": lambda: [path.name for path in Cursors(folder).transcripts()],
+        "observer-*.json": lambda: len(Backlog(memory).next_batch()),
+        "gaps-read.json": lambda: sorted(Gaps(folder).progress()),
+        "observations": lambda: _observed(Observations(folder)),
+        "editors.json": lambda: list(editors.installed(memory).values()),
+        "exports.json": lambda: [path.name for path in ExportedFiles(store)._existing()],
+        "sync": lambda: os.path.basename(SyncState(store).remote),
+        "errors.log": lambda: log.entries_since(0),
+        "usage.jsonl": lambda: list(usage.journal(store))[:3],
+        "health.jsonl": lambda: [(each.ts, each.score, each.categories) for each in history.read(project)],
+        "swarms": lambda: [_swarm(project, path.name) for path in sorted(folder.glob("swarms/*"))],
+        "qa": lambda: (writing.saved_in(qa), testing.last_report(qa)),
+        "forgotten.jsonl": lambda: list(memory.own.index.tombstones),
+        "lessons.jsonl": lambda: rows("list --status all", "lessons", _LESSON),
+        "outcomes.jsonl": lambda: rows("list --status all", "lessons", "id outcomes"),
+        "conversations": explained,
+        "timeline.jsonl": lambda: rows("timeline --limit 100", "activities", "skill branch started outcome"),
+        "checkpoints": lambda: [
+            rows(f"checkpoint list --all-branches {more}", "checkpoints", "name title summary remaining")
+            for more in ("", "--archived")
+        ],
+        "reviews.jsonl": lambda: (
+            rows("review show", "passes", "name state hits"),
+            [(each.finding.id, each.action) for each in Reviews(project).decisions],
+            rows("trust", "regressions", "kind classes commit reason"),
+        ),
+        "triage.jsonl": lambda: rows("triage --history", "entries", "id type pattern category confirmed"),
+        "todos.jsonl": lambda: rows("todo --all", "todos", "id status"),
+        "shop/TODOS.md": lambda: rows("todo --all", "todos", "id title"),
+        "runs": lambda: rows("autoship list", "runs", "id title phase state request branch questions"),
+        "gaps.jsonl": lambda: rows("gaps list --all", "gaps", "id status requests draft skill"),
+        "evolved.jsonl": lambda: rows("evolve list", "artifacts", "name kind status lessons edited"),
+        "shop/.learnt/lessons": lambda: on_another_machine("clone", "inbox"),
+        "out.jsonl": lambda: on_another_machine("importer", "import", home / "out.jsonl"),
+        keeping.SYNCED: lambda: on_another_machine("laptop", "sync", home / keeping.SYNCED),
+        ".claude/settings.json": lambda: learnt("status")["installed"],
+        "news": lambda: notices._take_news(str(folder)),
+        "installs.json": after_uninstall,
+    }
+    return {name: _plain(read, home) for name, read in readers.items() if name in (names or readers)}
+
+
+def files_for(name, home):
+    return [*(home / "store").rglob(name), *home.glob(name)]
+
+
+def _plain(read, home):
+    try:
+        return json.loads(msgspec.json.encode(read()).decode().replace(str(home), "<HOME>"))
+    except AssertionError as error:  # a command refused; the other readings are still worth seeing
+        return f"{REFUSED} {error}"
+
+
+def _observed(observations):
+    return {name: len(observations.events(name)) for name in observations.conversations()}
+
+
+def _swarm(project, name):
+    swarm = engine.journal_of(project, name).last()
+    return swarm.id, swarm.branch, swarm.is_done
