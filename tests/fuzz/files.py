@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 
 import msgspec
 
@@ -13,7 +14,9 @@ from learnt.exchange.reading import read_path
 from learnt.exchange.team import document as shared_file
 from learnt.exchange.writers.table import WRITERS
 from learnt.learning.guards.patterns import command_pattern
+from learnt.lessons.book import Book
 from learnt.lessons.draft import LONGEST_TEXT, cleaned_text
+from learnt.lessons.settling import settle
 from learnt.workshop import plan
 from learnt.workshop.todos import entries
 from tests.fuzz.inputs import JSON, MARKDOWN, YAML
@@ -56,13 +59,23 @@ PAGES = ["CLAUDE.md", ".cursor/rules/a.mdc", "memory/a.md", "memory/MEMORY.md", 
 PAGES += ["docs/solutions/patterns/critical-patterns.md", "instincts/a.yaml", "a.md", "greptile-history.md"]
 
 
-def assert_imports(path):
-    with suppress(LearntError):
+@cache
+def empty_book(folder):
+    return Book(folder / "book", "project")
+
+
+def assert_imports(inputs, path):
+    """Whatever a reader hands up can be stored, or is refused by itself."""
+    try:
         parsed = read_path(path)
+    except LearntError:
+        return
+    with empty_book(inputs.folder).writing(dry_run=True) as draft:
         for proposal in parsed.proposals:
-            assert proposal.text.strip()
-            assert 0 <= (proposal.confidence or 0) <= 1
-        msgspec.json.encode([parsed.proposals, parsed.events])
+            with suppress(LearntError):
+                settle(draft, proposal)
+    assert all(each.text.strip() and 0 <= each.confidence <= 1 for each in draft.changed)
+    msgspec.json.encode([draft.operations, parsed.events])
 
 
 def imported_json(inputs):
@@ -75,14 +88,14 @@ def imported_json(inputs):
             text = inputs.text(f'{JSON}¦{{"insight": "Use uv"¦"items":[¦\n{{¦\n```')
         case _:
             text = inputs.json_lines(rows, pieces)
-    assert_imports(inputs.file(name, text))
+    assert_imports(inputs, inputs.file(name, text))
 
 
 def imported_pages(inputs):
     head = inputs.text(f"{FIELDS}¦{FIELDS}¦{YAML}¦{VALUES}¦Use uv")
     body = inputs.text(f"{MARKDOWN}¦{PROSE}", 50)
     text = inputs.choice([f"---\n{head}\n---\n{body}", f"---\nid: a\n{head}\n---\n{body}", head, body])
-    assert_imports(inputs.file(inputs.choice(PAGES), text))
+    assert_imports(inputs, inputs.file(inputs.choice(PAGES), text))
 
 
 def exports(inputs):
@@ -146,10 +159,11 @@ def checkpoints(inputs):
     body = inputs.text(f"{MARKDOWN}¦\n## Working on: ¦Summary¦Notes¦Remaining Work¦\\")
     try:
         read = checkpoint_file.parse(f"---\n{head}\n---\n{body}", datetime(2026, 1, 2, tzinfo=UTC))
+        written = read and checkpoint_file.render(read)
     except LearntError:
         return
     if read:
-        again = checkpoint_file.parse(checkpoint_file.render(read))
+        again = checkpoint_file.parse(written)
         assert (again.ts, again.summary.split(), again.notes.split()) == (
             read.ts,
             read.summary.split(),

@@ -37,7 +37,7 @@ class Inputs(random.Random):
         own = pieces.split("¦")
         kinds = self.choices([own, _ANYWHERE, _ODD], [15, 4, 1], k=self.randint(0, most))
         parts = [self.choice(kind) for kind in kinds]
-        if parts and self._long and self.chance(0.004):
+        if parts and self._long and self.chance(0.01):
             start = self.randrange(len(parts))
             run = "".join(parts[start : start + self.choice([1, 1, 2, 3])])
             parts.insert(start, run * (_LONGEST_RUN // max(len(run), 1)))

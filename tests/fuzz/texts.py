@@ -92,7 +92,7 @@ def fix_detector(inputs):
 
 
 def tool_output(inputs):
-    text = inputs.text(OUTPUT)
+    text = "\n".join(line[:1000] for line in inputs.text(OUTPUT).split("\n"))  # as the runner cuts them
     read = parsing.read(text.split("\n"), inputs.choice(get_args(parsing.Category)))
     assert min(read.count, read.passed or 0, read.failed or 0, parsing.coverage(text) or 0) >= 0
     assert parsing.missing_tool(text) in text

@@ -1,10 +1,10 @@
 """The fields and the body of a skill's or a command's file, however it was saved."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
+from learnt.base import bounded_toml
 from learnt.base.files import open_text
 
 _LONGEST_FILE = 200_000
@@ -36,8 +36,8 @@ def head_of(path: Path) -> str:
 
 def toml_in(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError):
+        return bounded_toml.loads(text)
+    except ValueError:
         return {}
 
 

@@ -15,6 +15,7 @@ from learnt.base.files import read_text
 from learnt.base.settings import REPOSITORY_COMMAND_KEYS, REPOSITORY_KEYS, Settings
 
 REPOSITORY_FILE = ".learnt/config.toml"
+LONGEST_FILE = 100_000  # characters
 
 
 def flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -98,11 +99,11 @@ def check(key: str, value: object, place: str) -> None:
 def _read(path: Path, warnings: list[str]) -> dict[str, Any]:
     if not path.is_file():
         return {}
-    import tomllib  # slow to import, and most people keep the defaults
+    from learnt.base import bounded_toml  # slow to import, and most people keep the defaults
 
     try:
-        values = flatten(tomllib.loads(read_text(path)))
-    except (ValueError, RecursionError) as error:  # also for a number of thousands of digits
+        values = flatten(bounded_toml.loads(read_text(path, LONGEST_FILE)))
+    except (ValueError, RecursionError) as error:
         raise LearntError(f"{path} is not valid TOML: {error}", "Correct the file.") from error
     for key, value in values.items():
         if key in DEFAULTS:

@@ -13,6 +13,9 @@ from typing import IO
 
 from learnt.base import keeper
 
+LONGEST_LINE = 16 * 1024 * 1024  # the rest of a longer one is dropped
+
+_PIECE_BYTES = 1024 * 1024
 _POLL_SECONDS = 0.02
 _ERROR_BYTES = 8000
 
@@ -38,11 +41,16 @@ class _Tail:
         self._unfinished = b""
 
     def catch_up(self, has_ended: bool) -> None:
-        lines = (self._unfinished + self._reader.read()).split(b"\n")
-        if not (has_ended and lines[-1]):
+        """As far as the file goes now, since a program may write faster than this reads."""
+        end = os.fstat(self._reader.fileno()).st_size
+        while self._reader.tell() < end and (piece := self._reader.read(_PIECE_BYTES)):
+            first, *others = piece.split(b"\n")
+            lines = [self._unfinished + first[: LONGEST_LINE - len(self._unfinished)], *others]
             self._unfinished = lines.pop()
-        for line in lines:
-            self._on_line(line)
+            for line in lines:
+                self._on_line(line)
+        if has_ended and self._unfinished:
+            self._on_line(self._unfinished)
 
 
 def supervise(

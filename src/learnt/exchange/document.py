@@ -87,7 +87,8 @@ class Document:
         except LearntError as error:
             yield Problem(self.path, line, str(error))
             return
-        if record and record.proposal and _UNDECODED.search(record.proposal.text + record.proposal.trigger):
+        lesson = record.proposal if record else None
+        if lesson and _UNDECODED.search(lesson.text + lesson.trigger + lesson.signature):
             yield Problem(self.path, line, "The record is not UTF-8 text. Save the file as UTF-8.")
         elif record:
             yield record

@@ -11,6 +11,7 @@ DEEPEST = 30
 # A comment, or the fence that a chat puts around JSON.
 ASIDE = r"(?://|#|```).*"
 
+_HOPELESS = 1000  # levels; the braces of such a record are not followed to its end
 _TOO_DEEP = f"The record is nested too deeply: more than {DEEPEST} levels"
 _DECODER = json.JSONDecoder(strict=False)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -78,6 +79,9 @@ def _end_of_object(text: str, start: int) -> int:
             if depth and opening and text.endswith(opening, start, token.start()) and _is_torn(text, token):
                 return token.start()
             depth += 1
+            if depth > _HOPELESS:
+                following = text.find(f"{opening}{{", token.end()) if opening else -1
+                return len(text) if following < 0 else following
         elif token[0] == "}":
             depth -= 1
             if not depth:

@@ -1,13 +1,14 @@
 """What happened when lessons applied: read from the hooks' marks, and fed back into the lessons."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from learnt.base.clock import parse_time
 from learnt.lessons.book import Book
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
@@ -66,7 +67,7 @@ class _Trail:
         self._observations = Observations(project_folder)
         self._conversation = marks.stem
         self._marks = lines.read_objects(marks)
-        self.lessons = {mark["lesson"] for mark in self._marks if "lesson" in mark}
+        self.lessons = {mark["lesson"] for mark in self._marks if isinstance(mark.get("lesson"), str)}
 
     def outcomes(self, lesson: Lesson | None) -> Iterator[Outcome]:
         if lesson is None:
@@ -85,7 +86,7 @@ class _Trail:
 
     def _times(self, lesson: Lesson, kind: str) -> list[datetime]:
         marks = (mark for mark in self._marks if (mark.get("lesson"), mark.get("kind")) == (lesson.id, kind))
-        return [datetime.fromtimestamp(mark["ts"], UTC) for mark in marks]
+        return [moment for mark in marks if (moment := parse_time(mark.get("ts")))]
 
     def _settled(self, asked: list[datetime]) -> list[datetime]:
         """A question may still be approved until the conversation has moved on."""

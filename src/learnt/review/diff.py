@@ -18,7 +18,7 @@ _SUBMODULE = "160000"
 _BINARY_PROBE = 8000  # as in git
 # Plumbing, so that no setting of the user's or the repository's can change what is shown.
 _COMPARE = ("diff-tree", "-r", "-M", "-l2000", "--no-abbrev", "--no-ext-diff", "--no-textconv")
-_HUNK = re.compile(r"\d+(?:,\d+)? \+(\d+)")
+_HUNK = re.compile(r"\d+(?:,\d+)? \+(\d{1,18})")
 
 
 class Line(Struct, frozen=True, gc=False):  # a large change has a hundred thousand

@@ -15,8 +15,8 @@ from learnt.store.reviews import PlanItem, Verdict
 
 _PLAN_FILE = re.compile(r"(?:^|/)(?:plans?/[^/]+|(?:[^/]*[-_.])?plan(?:[-_.][^/]*)?)\.md$", re.IGNORECASE)
 _CODE_BLOCK = re.compile(r"^ *(```|~~~).*?^ *\1", re.MULTILINE | re.DOTALL)
-_CHECKBOX = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+\[[ xX]?\]\s+(\S.*)", re.MULTILINE)
-_OPEN_BOX = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+\[ ?\]\s+\S", re.MULTILINE)
+_CHECKBOX = re.compile(r"^[^\S\n]*(?:[-*+]|\d+[.)])\s+\[[ xX]?\]\s+(\S.*)", re.MULTILINE)
+_OPEN_BOX = re.compile(r"^[^\S\n]*(?:[-*+]|\d+[.)])\s+\[ ?\]\s+\S", re.MULTILINE)
 _LIST_ITEM = re.compile(r"^ {0,1}(?:[-*+•]|\d+[.)])\s+(\S.*)", re.MULTILINE)
 _NEEDS_EVIDENCE: tuple[Verdict, ...] = ("done", "changed", "partial")
 _BEST_FIRST: tuple[Verdict, ...] = (*_NEEDS_EVIDENCE, "not-done", "unverifiable")

@@ -4,13 +4,13 @@ import os
 import shlex
 import shutil
 import sys
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from learnt.base import bounded_toml
 from learnt.continuity.toolchain.detection import detect
 from learnt.continuity.toolchain.manifest import Manifest, table_at
 
@@ -89,5 +89,5 @@ def _has_requirements(worktree: Path, line: str) -> bool:
 def _data(worktree: Path, name: str) -> dict[str, Any]:
     with suppress(OSError, ValueError, msgspec.DecodeError):
         text = Manifest(worktree, name).text
-        return table_at(tomllib.loads(text) if name.endswith(".toml") else msgspec.json.decode(text))
+        return table_at(bounded_toml.loads(text) if name.endswith(".toml") else msgspec.json.decode(text))
     return {}

@@ -45,7 +45,7 @@ def read_answer(text: str, answer: type[Answer]) -> Answer:
     for candidate in reversed(list(_objects(_THOUGHTS.sub("", text)))):
         try:
             return _decode(candidate.encode(errors="replace"), answer)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             problems.append((len(candidate), str(error)))
     raise InvalidAnswerError(max(problems)[1] if problems else "it holds no JSON object")
 

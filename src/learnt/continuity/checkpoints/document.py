@@ -50,6 +50,8 @@ def render(checkpoint: Checkpoint) -> str:
     }
     given = {name: value for name, value in fields.items() if value}
     head = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=LONGEST)
+    if len(head) > frontmatter.LONGEST:  # it could not be read again
+        raise LearntError(f"A checkpoint's file names take more than {frontmatter.LONGEST:,} characters")
     inert = replace(checkpoint, summary=_escaped(checkpoint.summary), notes=_escaped(checkpoint.notes))
     return templates.render(__package__, "checkpoint.md.jinja", frontmatter=head, checkpoint=inert)
 
@@ -69,7 +71,7 @@ def parse(text: str, saved: datetime | None = None) -> Checkpoint | None:
         sections[heading.lower()] += content
     files = fields.get("files_modified") or []
     return Checkpoint(
-        title=(title[1].strip() if title else "") or str(fields.get("title") or "untitled"),
+        title=(title[1].strip() if title else "") or " ".join(str(fields.get("title") or "untitled").split()),
         branch=str(fields.get("branch") or ""),
         ts=moment,
         commit=str(fields.get("commit") or ""),

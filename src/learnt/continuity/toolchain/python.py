@@ -1,9 +1,9 @@
 """pyproject.toml."""
 
 import shlex
-import tomllib
 from collections.abc import Iterator
 
+from learnt.base import bounded_toml
 from learnt.continuity.toolchain.facts import Command, Description, EntryPoint, Fact, Origin, Purpose
 from learnt.continuity.toolchain.manifest import Manifest, strings_at, table_at
 
@@ -23,7 +23,7 @@ _DEVELOPMENT_EXTRAS = ("dev", "test", "tests")
 
 
 def read(manifest: Manifest) -> Iterator[Fact]:
-    data = tomllib.loads(manifest.text)
+    data = bounded_toml.loads(manifest.text)
     yield from _commands(manifest, data)
     for table in ("project", "tool.poetry"):
         if description := strings_at(data, *table.split(".")).get("description"):

@@ -1,8 +1,8 @@
 """Cargo.toml."""
 
-import tomllib
 from collections.abc import Iterator
 
+from learnt.base import bounded_toml
 from learnt.continuity.toolchain.facts import Command, Description, EntryPoint, Fact, Purpose
 from learnt.continuity.toolchain.manifest import Manifest, strings_at
 
@@ -10,7 +10,7 @@ _COMMANDS: dict[Purpose, str] = {"build": "build", "test": "test", "lint": "clip
 
 
 def read(manifest: Manifest) -> Iterator[Fact]:
-    data = tomllib.loads(manifest.text)
+    data = bounded_toml.loads(manifest.text)
     table, flag = ("workspace", " --workspace") if "workspace" in data else ("package", "")
     for purpose, name in _COMMANDS.items():
         yield Command(purpose, f"cargo {name}{flag}", manifest.nearest_toml_key(table), is_declared=False)

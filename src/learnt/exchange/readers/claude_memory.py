@@ -23,7 +23,7 @@ _TYPES: dict[str, LessonType] = {
 }
 _POINTER = re.compile(r"\]\((?!\w+://)[^)]*\.md(?:#[^)]*)?\)|^(?:see )?\W*[\w./-]+\.md\W* [—–:-]|\[\[", re.I)
 _RULE_LABEL = re.compile(r"\Arule: *", re.IGNORECASE)
-_REASONS = re.compile(r"^\W*(?:why|how to apply)\W*:", re.IGNORECASE | re.MULTILINE)
+_REASONS = re.compile(r"^[^\w\n]*(?:why|how to apply)\W*:", re.IGNORECASE | re.MULTILINE)
 _POINTS_ONWARD = re.compile(r"\b(?:these|the following|below)\b")
 _CONFIDENCE = 0.7
 

@@ -98,7 +98,7 @@ def _decoded(content: bytes) -> str:
 
 
 def _split(text: str) -> tuple[dict[str, Any], str]:
-    if re.search(r"^<{7} .*^>{7} ", text, re.DOTALL | re.MULTILINE):
+    if "\n>>>>>>> " in f"\n{text}".partition("\n<<<<<<< ")[2]:
         raise LearntError("It has a merge conflict", "Resolve it.")
     if not text.lstrip().startswith("---"):
         return {}, text

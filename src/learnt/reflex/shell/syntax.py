@@ -5,8 +5,13 @@ The grammar's own nesting cannot be used: it reads `a && b 2>&1 | c` as `(a && b
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tree_sitter import Node
+    from tree_sitter import Node, Parser
 
+MOST_BARS = 5_000  # recovering from an error in a pipeline is quadratic without any reading
+
+_ALWAYS_QUICK = 2_000  # bytes
+_MOST_READINGS = 100
+_PIECE = 128
 _OPERATORS = ("&&", "||", "|", "|&", ";", "&", "then")
 _SPLICED = ("list", "pipeline", "redirected_statement", "heredoc_redirect")
 _SIMPLE = ("command", "declaration_command", "unset_command")
@@ -31,12 +36,30 @@ class Step:
 
 
 def tree_of(source: bytes) -> "Node | None":
-    """None if the source is not valid shell."""
+    """None if the source is not valid shell, or would take the parser seconds."""
     import tree_sitter
     import tree_sitter_bash
 
-    root = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(source).root_node
+    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+    if len(source) > _ALWAYS_QUICK and not _is_quick(parser, source):
+        return None
+    root = parser.parse(source).root_node
     return None if root.has_error else root
+
+
+def _is_quick(parser: "Parser", source: bytes) -> bool:
+    """After an error the parser can take quadratic time, and not even a hook's deadline stops it.
+
+    Mostly it reads the rest of the source again at each step, so a trial ends after so many readings.
+    """
+    allowed = _MOST_READINGS * len(source) // _PIECE
+
+    def piece_at(offset: int, _: object) -> bytes:
+        nonlocal allowed
+        allowed -= 1
+        return source[offset : offset + _PIECE] if allowed > 0 else b""
+
+    return source.count(b"|") <= MOST_BARS and not parser.parse(piece_at).root_node.has_error and allowed > 0
 
 
 def steps_in(block: "Node", source: bytes) -> list[Step]:

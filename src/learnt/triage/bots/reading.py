@@ -14,7 +14,7 @@ __all__ = ["Point", "Reading", "read"]
 # Matched near the start only: the summary of a change to a rate limiter has the same words further down.
 _OPENING = 300
 _NOTICE = (
-    r"(?m)^\W*(?:rate limit exceeded|review (?:limit reached|skipped|failed|triggered)|reviews? paused)"
+    r"(?m)^[^\w\n]*(?:rate limit exceeded|review (?:limit reached|skipped|failed|triggered)|reviews? paused)"
     r"|you(?: have|'ve) (?:reached|hit|exceeded|used)|usage limits? (?:reached|have been)"
     r"|free trial|trial (?:has )?e[nx]"
     r"|currently processing new changes|actions? performed|too many files|skipp(?:ed|ing) (?:this "
@@ -30,7 +30,9 @@ _CLEAN = (
     r"|actionable comments posted: 0|reviewed, no comments|(?m:^)\W*no (?:bugs|issues) found"
     r"|(?:i have|there (?:is|are)) no (?:further |additional )?(?:feedback|review comments)"
 )
-_SUMMARY = r"(?m)^\W*(?:walkthrough|summary of changes|(?:greptile |pr )?summary|pull request overview)\b"
+_SUMMARY = (
+    r"(?m)^[^\w\n]*(?:walkthrough|summary of changes|(?:greptile |pr )?summary|pull request overview)\b"
+)
 _PLEASANTRY = re.compile(
     r"lgtm|looks? (?:good|great|fine)|(?:to|for) me|thanks?|thank you|thx|ty|approved?|ship it|done"
     r"|fixed|ok(?:ay)?"

@@ -11,8 +11,8 @@ from markdown_it.tree import SyntaxTreeNode
 
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*")
 _CHECKBOX = re.compile(r"\[([ xX~-]?)\](?:\s+|$)")
-_FIELD = re.compile(r"^\W*\*\*(?:What|Why|Priority)(?::\*\*|\*\*:)", re.M | re.I)
-_COMPLETED_FIELD = re.compile(r"^\W*\*\*Completed(?::\*\*|\*\*:)", re.M | re.I)
+_FIELD = re.compile(r"^[^\w\n]*\*\*(?:What|Why|Priority)(?::\*\*|\*\*:)", re.M | re.I)
+_COMPLETED_FIELD = re.compile(r"^[^\w\n]*\*\*Completed(?::\*\*|\*\*:)", re.M | re.I)
 _COMPLETED_SECTION = re.compile(
     r"\W*(?:recently )?(?:completed?|done|finished)(?: (?:items|tasks|todos|work))?\W*(?:\(.*\))?", re.I
 )

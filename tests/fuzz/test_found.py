@@ -1,0 +1,96 @@
+"""Inputs that the fuzzer found a parser wrong on, each with the right value."""
+
+import json
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from learnt.agents.headless.answers import InvalidAnswerError, read_answer
+from learnt.agents.histories import HISTORIES
+from learnt.agents.protocol import Reading
+from learnt.base.clock import parse_time
+from learnt.base.errors import LearntError
+from learnt.base.files import read_text
+from learnt.continuity.checkpoints import document
+from learnt.exchange.reading import read_path
+from learnt.reflex import shell
+from learnt.review import diff
+from learnt.review.findings import Claims
+from tests.support import codex
+from tests.support.driver import store
+
+TIME = datetime(2026, 1, 2, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("never", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z", 253402300799000])
+def test_a_time_that_stands_for_never_is_none(never):
+    assert parse_time(never) is None
+
+
+def test_a_boolean_is_no_exit_code():
+    (call,) = HISTORIES["codex"].read(Reading(codex.write_rollout(codex.execution("a", "ls", False))))
+    assert (call.result, call.exit_code) == ("unknown", None)
+
+
+def test_half_an_emoji_in_an_import_costs_one_character(learnt):
+    learnt.import_rows({"key": "a\ud83d", "insight": "Use uv 😀 \ud83d"})
+    assert learnt.texts() == ["Use uv 😀 \ufffd"]
+
+
+def test_an_id_that_is_not_utf8_costs_only_its_record(tmp_path):
+    instinct = b"---\nid: %s\ntrigger: always\nconfidence: 0.5\n---\n## Action\nUse uv\n"
+    (tmp_path / "a.yaml").write_bytes(instinct % b"a\xff" + instinct % b"b")
+    parsed = read_path(tmp_path / "a.yaml")
+    assert ([each.key for each in parsed.proposals], len(parsed.problems)) == (["b"], 1)
+
+
+def test_a_checkpoints_title_is_one_line():
+    assert document.parse("---\ntitle: |\n  Cart\n  totals\n---\n", TIME).title == "Cart totals"
+
+
+def test_a_checkpoint_that_could_not_be_read_again_is_not_written():
+    checkpoint = document.Checkpoint(title="Cart", branch="main", ts=TIME)
+    with pytest.raises(LearntError, match="file names"):
+        document.render(replace(checkpoint, files=("a" * 600,) * 200))
+
+
+def test_a_hunk_with_an_absurd_number_is_read():
+    ((line,),) = diff.hunks_of(f"@@ -1 +{'9' * 5000} @@\n+a")
+    assert line.text == "a"
+
+
+def test_an_answer_that_is_nested_too_deeply_is_invalid():
+    with pytest.raises(InvalidAnswerError):
+        read_answer('{"other":' + "[" * 5000 + "]" * 5000 + "}", Claims)
+
+
+@pytest.mark.parametrize("piece", [")", "\0", "a=(", "a|"])
+def test_a_long_line_of_errors_is_given_up(piece):
+    """Each took the parser minutes."""
+    assert shell.parse("env " + piece * 30_000) == []
+
+
+def test_a_long_heredoc_is_still_parsed():
+    commands = shell.parse("cat > a <<EOF\n" + "| $name | b |\n" * 1000 + "EOF\ngit push")
+    assert [command.program for command in commands] == ["cat", "git"]
+
+
+def test_a_mark_of_the_wrong_shape_does_not_stop_learning(learnt):
+    name = learnt.add("Keep prices in cents")["id"]
+    (folder,) = store().glob("projects/*")
+    marks = [{"lesson": [], "ts": 1}, {"lesson": name, "ts": []}, {"lesson": name, "ts": TIME.timestamp()}]
+    (folder / "conversations").mkdir()
+    lines = (json.dumps(mark | {"kind": "delivered"}) + "\n" for mark in marks)
+    (folder / "conversations" / "one.jsonl").write_text("".join(lines))
+    assert learnt("show", name)["lesson"]["outcomes"] == {"delivered": 1}
+
+
+def test_a_pipe_is_read_from_its_start():
+    reader, writer = os.pipe()
+    os.write(writer, b"# Plan")
+    os.close(writer)
+    assert read_text(Path(f"/dev/fd/{reader}")) == "# Plan"
+    os.close(reader)
