@@ -2,17 +2,15 @@
 
 import ctypes
 import os
+import resource
 import shutil
 import signal
-import subprocess
 import sys
 import traceback
+from contextlib import contextmanager
 from itertools import count
-from pathlib import Path
 
-import pytest
-
-_NEW_USER_AND_MOUNT_NAMESPACES = 0x10000000 | 0x00020000
+_CAPABILITIES_VERSION = 0x20080522
 _CHANGES = {"open", "write", "flush", "fsync", "close", "replace", "rename", "unlink", "mkdir", "chmod"}
 _CHANGES |= {"execute", "executemany", "executescript", "__exit__"}
 _KEEPERS = tuple(
@@ -78,25 +76,19 @@ def restore(copy, folder):
     shutil.copytree(copy, folder, symlinks=True)
 
 
-def with_own_mounts(work):
-    """Run `work` where it may mount, and where no other process sees what it mounts."""
-
-    if (
-        not shutil.which("unshare")
-        or subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode
-    ):
-        pytest.skip("this machine has no user namespaces")
-
-    def apart():
-        user, group = os.getuid(), os.getgid()
-        libc = ctypes.CDLL(None, use_errno=True)
-        assert libc.unshare(_NEW_USER_AND_MOUNT_NAMESPACES) == 0, os.strerror(ctypes.get_errno())
-        for name, text in {"setgroups": "deny", "uid_map": f"0 {user} 1", "gid_map": f"0 {group} 1"}.items():
-            Path("/proc/self", name).write_text(text)
-        work()
-
-    assert finish(start(apart)) == 0, "see the captured stderr"
+@contextmanager
+def files_no_larger_than(size):
+    """The system cuts a write short at this size and refuses the next, as on a full disk."""
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
-def mount(*arguments):
-    subprocess.run(["mount", *arguments], check=True)
+def obey_file_modes():
+    """For good, so only after `start`. Root ignores them until it gives up its capabilities."""
+    if os.getuid() == 0:
+        header, none = (ctypes.c_uint32 * 2)(_CAPABILITIES_VERSION, 0), (ctypes.c_uint32 * 6)()
+        assert ctypes.CDLL(None).capset(header, none) == 0

@@ -134,6 +134,10 @@ def require_words(fields: Mapping[str, Any]) -> None:
 
 
 def follow_up(memory: Memory, lessons: Sequence[Lesson]) -> list[Lesson]:
-    armed = arming.arm(memory, lessons)
-    upkeep.after_changes(memory, armed)
+    try:
+        armed = arming.arm(memory, lessons)
+        upkeep.after_changes(memory, armed)
+    except OSError as error:
+        cause = f"The lesson is stored, but its guard or its promotion is not: {error.strerror}"
+        raise LearntError(cause, "Check the store's free space, then repeat the command.") from error
     return armed

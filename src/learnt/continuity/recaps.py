@@ -16,7 +16,7 @@ from learnt.reflex import recap
 from learnt.reflex.delivery import one_line
 from learnt.reflex.place import stamps_of
 from learnt.safety.screen import screen
-from learnt.store import layout
+from learnt.store import layout, log
 from learnt.store.projects import Project
 
 _WORTH_TELLING = timedelta(days=90)
@@ -40,7 +40,11 @@ def refresh(project: Project) -> None:
             return
         stamps = stamps_of(recap.sources(folder))
         compiled = (recap.VERSION, stamps, _by_branch(project, now()))
-        write_atomically(project.folder / layout.RECAPS, marshal.dumps(compiled))
+        try:
+            write_atomically(project.folder / layout.RECAPS, marshal.dumps(compiled))
+        except OSError as error:  # only a cache: what it is compiled from is stored
+            log.report("recaps", error)
+            return
 
 
 def _by_branch(project: Project, moment: datetime) -> dict[str, bytes]:
