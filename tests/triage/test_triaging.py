@@ -325,6 +325,9 @@ def test_a_review_asks_about_a_bots_finding(learnt, sandbox, repo, pull, endpoin
     sandbox.environment["LEARNT_REVIEW_SECOND_AGENT"] = "none"
     reviews.script(sandbox.model)
 
+    with in_terminal(sandbox, ["env", "CLAUDECODE=1", "learnt", "review", "--fix"], repo) as terminal:
+        terminal.expect("Score")
+        assert "[d]efer" not in terminal.screen()
     with in_terminal(sandbox, ["learnt", "review", "--fix"], repo) as terminal:
         terminal.expect("[d]efer")
         assert "A name may be missing." in terminal.screen()

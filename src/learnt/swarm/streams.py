@@ -19,7 +19,6 @@ from learnt.swarm.assignment import Assignment, Crew, Delivery, OnDelivery
 from learnt.workshop import building, committing, plan, policy, setting_up, worktrees
 
 _ATTEMPTS = 2  # the second hears why the first could not be committed
-_UNPRICED = "An agent reported no cost, so its work is in neither the total nor the cap."
 
 
 def worktree_of(project: Project, branch: str) -> Path:
@@ -42,7 +41,7 @@ def build(project: Project, assignment: Assignment, on_progress: OnProgress) -> 
         model = _model_for(memory, assignment)
         batch = Batch(project, model, "swarm", dollars=assignment.dollars, on_progress=on_progress)
         delivery = _built(memory, batch, assignment)
-        warnings += [_UNPRICED] * (not batch.is_priced)
+        warnings += [building.UNPRICED] * (not batch.is_priced)
         agent = assignment.agent if model.agent == assignment.agent else ""
         return replace(delivery, agent=agent, dollars=batch.spent, warnings=(*warnings, *delivery.warnings))
     except (LearntError, OSError) as error:

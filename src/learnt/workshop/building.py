@@ -17,6 +17,7 @@ from learnt.safety.untrusted import data_if_any
 from learnt.workshop.plan import Plan, Workstream
 
 UNGUARDED = "learnt's hooks did not run in the builder, so guards on commands were off. Run `learnt install`."
+UNPRICED = "An agent reported no cost, so its work is in neither the total nor the cap."
 _TURNS = 200
 _MOST_LESSONS = 10
 _MOST_DISCOVERIES = 5

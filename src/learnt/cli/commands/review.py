@@ -95,7 +95,9 @@ def show(form: str, as_json: bool) -> None:
     if (last := ledger.latest(worktree.line_of_work(str(project.root)))) is None:
         raise LearntError("This branch has not been reviewed", "Run `learnt review`.")
     when = f"Reviewed {render.minute(last.ts)}; files may have changed since."
-    _present(reviewing.outcome_of(last, ledger, warnings=[when]), form, [], 0)
+    prices = [each.dollars for each in last.passes if each.dollars is not None]
+    dollars = round(sum(prices), 6) if prices else None
+    _present(reviewing.outcome_of(last, ledger, warnings=[when]), form, [], dollars)
 
 
 @review.command("fix")

@@ -19,7 +19,7 @@ from learnt.shipping.autoship.runs import RunFolder, digest_of
 from learnt.shipping.ship import base as bases
 from learnt.store.projects import Project
 from learnt.store.runs import Phase, Run
-from learnt.workshop import committing, policy, worktrees
+from learnt.workshop import building, committing, policy, worktrees
 
 _MOST_RESTARTS = 3  # of the gates, by ship; they take no round, so no other count ends them
 
@@ -64,6 +64,7 @@ def _take_step(run: Run, folder: RunFolder, on_progress: OnProgress) -> tuple[Ph
             run.spent.dollars + context.batch.spent,
             run.spent.seconds + time.monotonic() - started,
         )
+        context.warn(*([] if context.batch.is_priced else [building.UNPRICED]))
         run.spent = replace(run.spent, dollars=round(dollars, 6), seconds=round(seconds, 1))
     run.phase = PHASES[phase].leads_to.get(result, phase)
     run.state = "waiting" if result == "waiting" else "running" if PHASES[phase].leads_to else "done"

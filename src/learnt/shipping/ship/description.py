@@ -14,11 +14,12 @@ from learnt.safety.excerpt import excerpt
 from learnt.safety.github_text import inert
 from learnt.shipping.ship.dossier import Dossier
 from learnt.shipping.ship.scrubbing import Scrubber
-from learnt.workshop.building import UNGUARDED
+from learnt.workshop.building import UNGUARDED, UNPRICED
 
 START, END = "<!-- learnt:ship -->", "<!-- /learnt:ship -->"
 LONGEST_BODY = 65_536
 _LONGEST_TITLE = 250
+_FOR_THE_USER = (UNGUARDED, UNPRICED)  # and not for whoever reads the pull request
 _CUT = "\n_The rest did not fit. See `learnt review show`._\n"
 # From the last start before an end, so that a deleted marker costs nobody's words.
 _OURS = re.compile(rf"^{START}\r?$(?:(?!^{START}).)*?^{END}", re.DOTALL | re.MULTILINE)
@@ -32,7 +33,7 @@ def title(root: Path, words: str) -> str:
 
 def section(root: Path, dossier: Dossier, commit: str) -> str:
     """The most important first, since the end is what gets cut."""
-    warnings = [each for each in dossier.warnings if each != UNGUARDED]  # advice for this machine's user
+    warnings = [each for each in dossier.warnings if each not in _FOR_THE_USER]
     clean: Dossier = Scrubber(root).everything(dataclasses.replace(dossier, warnings=warnings))
     record = clean.review.review
     without_plan = dataclasses.replace(clean.review, review=msgspec.structs.replace(record, plan=()))
