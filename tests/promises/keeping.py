@@ -44,6 +44,7 @@ def keep(home, target):
 def restore(release, repo):
     """Into the home that `repo` is in."""
     home = repo.parent
+    (home / "store").mkdir(mode=0o700)
     for path in _files_in(release / "home"):
         content = path.read_text(encoding="utf-8")
         for real, stand_in in _places(home):

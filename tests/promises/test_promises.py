@@ -63,7 +63,7 @@ def test_what_was_stored_reads_the_same(learnt, repo, release):
 
     changed = [name for name, reading in promised.items() if not holds(found[name], reading)]
     assert {name: found[name] for name in changed} == {name: promised[name] for name in changed}
-    assert [each["level"] for each in checks if each["name"] == "store"] == ["ok"]
+    assert [each["level"] for each in checks if each["name"] == "store"] == ["ok"], checks
 
 
 @each_release
