@@ -1,6 +1,7 @@
 """Whether each agent and editor is set up, and whether its hook works."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -89,11 +90,10 @@ def _canary_returns(agent: Agent, target: Target, root: Path) -> bool:
     with TemporaryDirectory(prefix="learnt-") as folder:
         canary = Path(folder, "canary")
         environment = os.environ | {CANARY_VARIABLE: str(canary), "LEARNT_OFF": "0"}
-        command = hook_command(target.hook, agent.name)
+        # Not `shell=True`: on Windows that is cmd, which cannot read this command.
+        command = [shutil.which("sh") or "/bin/sh", "-c", hook_command(target.hook, agent.name)]
         try:
-            subprocess.run(
-                command, shell=True, input=b"{}", cwd=root, env=environment, timeout=_CANARY_SECONDS
-            )
-        except subprocess.TimeoutExpired:
+            subprocess.run(command, input=b"{}", cwd=root, env=environment, timeout=_CANARY_SECONDS)
+        except (FileNotFoundError, subprocess.TimeoutExpired):
             return False
         return canary.exists()
