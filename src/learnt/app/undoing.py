@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 
 from learnt.app import authority, upkeep
-from learnt.lessons.lesson import Lesson, fold, in_order, require_unchanged
+from learnt.lessons.folding import fold, in_order
+from learnt.lessons.lesson import Lesson, require_unchanged
 from learnt.lessons.memory import Memory
 from learnt.store.records import Fields, Operation
 

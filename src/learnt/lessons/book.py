@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from learnt.base.clock import now
 from learnt.base.files import write_atomically
+from learnt.lessons.folding import fold
 from learnt.lessons.index import Index
-from learnt.lessons.lesson import Lesson, fold
+from learnt.lessons.lesson import Lesson
 from learnt.reflex import brief, ranking
 from learnt.reflex.card import decayed
 from learnt.store import layout, log

@@ -36,4 +36,4 @@ def _packed(rows: list[Any]) -> tuple[bytes, ...]:
         lesson, guard = card[0], msgspec.json.decode(stored, type=Guard)
         of_calls[lesson], of_prompts[lesson] = call_cues(guard), request_cues(guard)
         guards[lesson] = marshal.dumps((tuple(card), msgspec.to_builtins(guard), remedy))
-    return tuple(map(marshal.dumps, (of_calls, of_prompts, guards)))
+    return marshal.dumps(of_calls), marshal.dumps(of_prompts), marshal.dumps(guards)

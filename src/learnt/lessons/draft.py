@@ -15,8 +15,9 @@ from msgspec.structs import replace
 
 from learnt.base.clock import now
 from learnt.base.errors import LearntError
+from learnt.lessons.folding import Folding
 from learnt.lessons.index import Index
-from learnt.lessons.lesson import Lesson, fold
+from learnt.lessons.lesson import Lesson
 from learnt.lessons.proposal import Proposal
 from learnt.reflex import ranking
 from learnt.safety.redaction import redact
@@ -65,6 +66,7 @@ class Draft:
         self._signatures: dict[str, str] = {}
         self._keys: set[str] = set()
         self._changed: dict[str, Lesson] = {}
+        self._foldings: dict[str, Folding] = {}
 
     @property
     def changed(self) -> list[Lesson]:
@@ -75,7 +77,7 @@ class Draft:
         return list(self._index.tombstones)
 
     def get(self, lesson_id: str) -> Lesson:
-        lesson = self._changed.get(lesson_id) or self._fold(self.history(lesson_id))
+        lesson = self._changed.get(lesson_id) or self._lesson_of(Folding(self.history(lesson_id)))
         if lesson is None:
             raise LearntError(f"The lesson {lesson_id} no longer exists", "See `learnt list --status all`.")
         return lesson
@@ -134,7 +136,7 @@ class Draft:
     def state(self, fields: Mapping[str, Any], evidence: Sequence[Evidence] = ()) -> Lesson:
         """Start a new lesson."""
         given = {name: value for name, value in fields.items() if value not in ("", (), None)}
-        return self._extend(_new_id(), [], "stated", given, evidence)
+        return self._extend(_new_id(), Folding(), "stated", given, evidence)
 
     def apply(
         self,
@@ -143,12 +145,15 @@ class Draft:
         fields: Mapping[str, Any] | None = None,
         evidence: Sequence[Evidence] = (),
     ) -> Lesson:
-        return self._extend(lesson_id, self.history(lesson_id), verb, fields or {}, evidence)
+        folding = self._foldings.pop(lesson_id, None) or Folding(self.history(lesson_id))
+        lesson = self._extend(lesson_id, folding, verb, fields or {}, evidence)
+        self._foldings[lesson_id] = folding  # only now: a refused change may have got into it
+        return lesson
 
     def _extend(
         self,
         lesson_id: str,
-        history: list[Operation],
+        folding: Folding,
         verb: Verb,
         fields: Mapping[str, Any],
         evidence: Sequence[Evidence],
@@ -160,7 +165,7 @@ class Draft:
         if suspicion := _suspicion(fields, evidence if "text" in fields else ()):
             fields["flagged"] = suspicion
         # Later than all before it, even if the clock was set back.
-        moment = max([now(), *(operation.ts + _TICK for operation in history)])
+        moment = max(now(), folding.updated + _TICK) if folding.updated else now()
         try:
             operation = Operation(
                 v=FORMAT_VERSION,
@@ -173,7 +178,8 @@ class Draft:
             )
         except msgspec.ValidationError as error:
             raise LearntError(f"That is not a valid lesson: {error}") from error
-        lesson = self._fold([*history, operation])
+        folding.add(operation)
+        lesson = self._lesson_of(folding)
         if lesson is None:
             raise LearntError("A lesson needs text")
         self._keep(operation, lesson)
@@ -189,8 +195,8 @@ class Draft:
     def history(self, lesson_id: str) -> list[Operation]:
         return [*self._index.history(lesson_id), *self._drafted.get(lesson_id, ())]
 
-    def _fold(self, history: list[Operation]) -> Lesson | None:
-        lesson = fold(history, self._index.scope)
+    def _lesson_of(self, folding: Folding) -> Lesson | None:
+        lesson = folding.lesson(self._index.scope)
         return lesson and lesson.at(self._now)
 
     def _column(self, sql: str, *values: object) -> list[str]:

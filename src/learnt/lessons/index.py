@@ -13,7 +13,8 @@ from typing import TypeVar
 import msgspec
 
 from learnt.lessons import confidence
-from learnt.lessons.lesson import Lesson, fold, in_order
+from learnt.lessons.folding import fold, in_order
+from learnt.lessons.lesson import Lesson
 from learnt.reflex import lookup
 from learnt.store import layout, lines
 from learnt.store.journal import Journal

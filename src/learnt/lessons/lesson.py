@@ -1,18 +1,16 @@
-"""The lesson: one thing worth knowing, folded from the operations on it."""
+"""The lesson: one thing worth knowing. `folding` makes it of the operations on it."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from learnt.base.errors import StaleError
 from learnt.lessons import confidence
-from learnt.reflex.card import STALE_BELOW, Card, decayed
+from learnt.reflex.card import Card, decayed
 from learnt.store.guards import Guard
-from learnt.store.records import Evidence, LessonType, Operation, Scope, Source, Status
+from learnt.store.records import Evidence, LessonType, Scope, Source, Status
 
 TEAM_SIGNATURE = "team:"
 
@@ -104,69 +102,5 @@ def require_unchanged(lesson: Lesson, seen: datetime | None) -> None:
         )
 
 
-def in_order(operations: Iterable[Operation]) -> list[Operation]:
-    return sorted(operations, key=lambda operation: (operation.ts, operation.id))
-
-
-def fold(operations: Iterable[Operation], scope: Scope) -> Lesson | None:
-    """The same operations give the same lesson, in whatever order they were written.
-
-    None if no operation states it, as when that line of the journal was lost.
-    """
-    history = in_order(operations)
-    fields: dict[str, Any] = {}
-    evidence: dict[str, Evidence] = {}
-    base = 0.0
-    for operation in history:
-        fields |= operation.fields
-        for item in operation.evidence:
-            evidence[item.identity] = item
-        base = _confidence_after(operation, base, evidence.values())
-    if not fields.get("text"):
-        return None
-    first, last = history[0], history[-1]
-    fields |= {
-        "id": first.lesson,
-        "key": fields.get("key") or first.lesson,
-        "scope": scope,
-        "confidence": base,
-        "base_confidence": base,
-        "created": first.ts,
-        "updated": last.ts,
-        "revised": max(item.ts for item in history if "text" in item.fields or "status" in item.fields),
-        "confirmed": fields.get("confirmed") or first.ts,
-        "evidence": (),
-        "outcomes": {},
-    }
-    lesson = msgspec.convert(fields, Lesson)
-    status = _status(lesson)
-    return replace(
-        lesson,
-        status=status,
-        expires=lesson.expires if status == "pending" else None,
-        evidence=tuple(sorted(evidence.values(), key=lambda item: item.ts)),
-    )
-
-
 def sightings(evidence: Iterable[Evidence]) -> int:
     return len({item.conversation for item in evidence})
-
-
-def _confidence_after(operation: Operation, base: float, evidence: Iterable[Evidence]) -> float:
-    if "confidence" in operation.fields:
-        return confidence.bounded(operation.fields["confidence"])
-    base += confidence.STEPS.get(operation.op, 0.0)
-    if operation.evidence and operation.op in ("stated", "confirmed"):
-        base = max(base, confidence.from_sightings(sightings(evidence)))
-    return confidence.bounded(base)
-
-
-def _status(lesson: Lesson) -> Status:
-    if lesson.flagged and lesson.status in ("active", "stale"):
-        return "pending"
-    if lesson.status == "active" and lesson.base_confidence < STALE_BELOW:
-        return "stale"
-    seen_here = lesson.source == "observed" and not lesson.imported_from and not lesson.flagged
-    if lesson.status == "pending" and seen_here and lesson.base_confidence >= confidence.ACTIVATES_AT:
-        return "active"
-    return lesson.status

@@ -103,9 +103,11 @@ def _settle_seen(draft: Draft, proposal: Proposal) -> Lesson | None:
         known = _same_lesson(draft, proposal)
     if known is None:
         return _start(draft, proposal)
+    steps = {item.step for item in known.evidence}
     for evidence in sorted(fresh, key=lambda item: item.ts):
         # One prompt is one sighting, however often it says the thing.
-        if evidence.step not in {item.step for item in known.evidence}:
+        if evidence.step not in steps:
+            steps.add(evidence.step)
             known = _confirm(draft, known, proposal, evidence)
     return known
 

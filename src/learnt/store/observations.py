@@ -82,9 +82,14 @@ class Observations:
     def _read(self, path: Path) -> list[Event]:
         # Only a file that has just been rotated needs its predecessor for context.
         is_short = path.exists() and path.stat().st_size < ROTATE_AT // 2
-        rotated = [name for name in os.listdir(self.folder) if _is_part(name, path)] if is_short else []
+        rotated = self._rotated_parts(path) if is_short else []
         paths = [self.folder / max(rotated), path] if rotated else [path]
         return merged(event for path in paths for event in Journal(path, Event))
+
+    def _rotated_parts(self, current: Path) -> list[str]:
+        opening = f"{current.stem}."
+        names = [name for name in os.listdir(self.folder) if name.startswith(opening)]
+        return [name for name in names if name.endswith(".jsonl") and name != current.name]
 
 
 def merged(events: Iterable[Event]) -> list[Event]:
@@ -140,7 +145,3 @@ def _kept_text(event: Event) -> str:
         return sanitise(event.text, _LONGEST_ERROR)
     # What a successful read or search prints is the user's code, which teaches nothing.
     return sanitise(event.text, _LONGEST_OUTPUT, has_failed=False) if event.tool == "shell" else ""
-
-
-def _is_part(name: str, current: Path) -> bool:
-    return name.startswith(f"{current.stem}.") and name.endswith(".jsonl") and name != current.name

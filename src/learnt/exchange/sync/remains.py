@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from learnt.exchange.sync.twins import TWIN
 from learnt.lessons.book import Book
 from learnt.lessons.erasing import Eraser
-from learnt.lessons.lesson import Lesson, fold
+from learnt.lessons.folding import fold
+from learnt.lessons.lesson import Lesson
 from learnt.store.records import Operation
 
 

@@ -9,7 +9,8 @@ from learnt.learning.repository.kinds import Found
 from learnt.learning.repository.log import Log
 from learnt.lessons import confidence, tombstones
 from learnt.lessons.draft import Draft
-from learnt.lessons.lesson import Lesson, in_order
+from learnt.lessons.folding import in_order
+from learnt.lessons.lesson import Lesson
 from learnt.lessons.proposal import Proposal
 from learnt.lessons.settling import settle
 from learnt.store.records import Evidence, Operation, Tombstone

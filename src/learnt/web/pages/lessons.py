@@ -5,7 +5,8 @@ from typing import get_args
 from learnt.app import browsing, forgetting, guarding, promoting, sharing
 from learnt.base.clock import now
 from learnt.base.errors import LearntError
-from learnt.lessons.lesson import Lesson, fold, in_order
+from learnt.lessons.folding import fold, in_order
+from learnt.lessons.lesson import Lesson
 from learnt.store.guards import Stance
 from learnt.store.records import LessonType, Operation, Scope, Status
 from learnt.web.charts import chart
