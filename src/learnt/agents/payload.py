@@ -1,8 +1,12 @@
 """The JSON that agents write and read. A field of the wrong type reads as empty."""
 
+from learnt.agents.wire import Signal
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from learnt.agents.wire import Moment
 
 
 def text_at(fields: object, key: str) -> str:
@@ -24,6 +28,21 @@ def encodable(text: str) -> str:
     except UnicodeEncodeError:
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text
+
+
+def hook_signal(payload: "dict[str, Any]", moments: "dict[str, Moment]") -> Signal | None:
+    """What Claude Code and Codex both tell a hook in the same fields; None for any other event."""
+    event = text_at(payload, "hook_event_name")
+    if event not in moments:
+        return None
+    signal = Signal(event, moments[event], text_at(payload, "session_id"), text_at(payload, "cwd"))
+    signal.transcript = text_at(payload, "transcript_path")
+    signal.subagent = text_at(payload, "agent_id")
+    if signal.moment == "start":
+        signal.context_lost = text_at(payload, "source") == "compact"
+    elif signal.moment == "turn_end":
+        signal.reply = text_at(payload, "last_assistant_message")
+    return signal
 
 
 def hook_reply(event: str, output: dict[str, str], notice: str) -> "dict[str, Any]":

@@ -1,6 +1,6 @@
 """Claude Code's hook input and output."""
 
-from learnt.agents.payload import hook_reply, object_at, text_at
+from learnt.agents.payload import hook_reply, hook_signal, object_at, text_at
 from learnt.agents.wire import Answer, Signal
 from learnt.base.markers import DELIVERY_CLOSE
 
@@ -29,20 +29,13 @@ LONGEST_CONTEXT = 10_000
 
 
 def read(payload: "dict[str, Any]") -> Signal | None:
-    event = text_at(payload, "hook_event_name")
-    if event not in _MOMENTS:
+    signal = hook_signal(payload, _MOMENTS)
+    if not signal:
         return None
-    signal = Signal(event, _MOMENTS[event], text_at(payload, "session_id"), text_at(payload, "cwd"))
-    signal.transcript = text_at(payload, "transcript_path")
-    signal.subagent = text_at(payload, "agent_id")
-    if signal.moment == "start":
-        signal.context_lost = text_at(payload, "source") == "compact"
-    elif signal.moment == "prompt" and not signal.subagent:
+    if signal.moment == "prompt" and not signal.subagent:
         from learnt.agents.claude.prompts import typed_words
 
         signal.prompt = typed_words(text_at(payload, "prompt"))
-    elif signal.moment == "turn_end":
-        signal.reply = text_at(payload, "last_assistant_message")
     elif signal.moment in ("before_tool", "after_tool"):
         _read_call(payload, signal)
     return signal

@@ -1,6 +1,6 @@
 """Codex's hook input and output."""
 
-from learnt.agents.payload import hook_reply, object_at, text_at
+from learnt.agents.payload import hook_reply, hook_signal, object_at, text_at
 from learnt.agents.wire import Answer, Signal
 
 TYPE_CHECKING = False
@@ -28,20 +28,14 @@ _MOMENTS_WITH_CONTEXT = ("start", "prompt", "before_tool", "after_tool")
 
 
 def read(payload: "dict[str, Any]") -> Signal | None:
-    event = text_at(payload, "hook_event_name")
-    if event not in _MOMENTS:
+    signal = hook_signal(payload, _MOMENTS)
+    if not signal:
         return None
-    signal = Signal(event, _MOMENTS[event], text_at(payload, "session_id"), text_at(payload, "cwd"))
-    signal.transcript = text_at(payload, "agent_transcript_path") or text_at(payload, "transcript_path")
-    signal.subagent = text_at(payload, "agent_id")
-    if signal.moment == "start":
-        signal.context_lost = text_at(payload, "source") == "compact"
-    elif signal.moment == "prompt" and not signal.subagent:
+    signal.transcript = text_at(payload, "agent_transcript_path") or signal.transcript
+    if signal.moment == "prompt" and not signal.subagent:
         from learnt.agents.codex.prompts import typed_words
 
         signal.prompt = typed_words(text_at(payload, "prompt"))
-    elif signal.moment == "turn_end":
-        signal.reply = text_at(payload, "last_assistant_message")
     elif signal.moment in ("before_tool", "after_tool"):
         _read_call(payload, signal)
     return signal
