@@ -41,7 +41,7 @@ def test_only_old_files_are_purged(tmp_path):
         stored.record(talk.id, talk.events)
     long_ago = time.time() - 31 * 24 * 3600
     os.utime(stored.folder / f"{old.id}.jsonl", (long_ago, long_ago))
-    stored.purge()
+    stored.tidy()
     assert (stored.events(old.id), stored.events(new.id)) == ([], new.events)
 
 
@@ -49,3 +49,18 @@ def test_a_conversation_id_cannot_leave_the_folder(tmp_path):
     stored = Observations(tmp_path / "project")
     stored.record("../../escape", conversation(typed("hello")).events)
     assert [path.parent for path in tmp_path.rglob("*.jsonl")] == [stored.folder]
+
+
+def test_the_count_follows_files_that_changed_since_it_was_noted(tmp_path):
+    grows, goes = conversation(typed("one"), typed("two")), conversation(typed("three"))
+    stored = Observations(tmp_path)
+    assert stored.count() == 0
+    stored.record(grows.id, grows.events[:1])
+    stored.record(goes.id, goes.events)
+    stored.tidy()
+    assert stored.count() == 2
+
+    stored.record(grows.id, grows.events[1:])
+    assert stored.count() == 3
+    (stored.folder / f"{goes.id}.jsonl").unlink()
+    assert stored.count() == 2

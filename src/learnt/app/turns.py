@@ -35,7 +35,7 @@ def drain(memory: Memory) -> None:
 def tidy(memory: Memory) -> None:
     Shelf(memory.project).purge()
     outcomes.collect(memory)
-    Observations(memory.project.folder).purge()
+    Observations(memory.project.folder).tidy()
     for name in (layout.CONVERSATIONS, layout.NEWS, layout.VERDICTS):
         purge_folder(memory.project.folder / name)
 

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from msgspec.structs import replace
 
 from learnt.base.ignore import is_ignored
 from learnt.safety.excerpt import sanitise, shorten
-from learnt.store import layout
+from learnt.store import documents, layout
 from learnt.store.events import Event
 from learnt.store.journal import Journal
+
+_Counts = dict[str, tuple[int, int]]  # by file: its size, and the events that it had then
 
 ROTATE_AT = 10 * 1024 * 1024
 KEEP_FOR = timedelta(days=30)
@@ -30,6 +33,7 @@ _MOST_PATHS = 50
 class Observations:
     def __init__(self, project_folder: Path) -> None:
         self.folder = project_folder / layout.OBSERVATIONS
+        self._counts_file = project_folder / layout.OBSERVATIONS_COUNTED
 
     def record(self, conversation: str, events: Iterable[Event]) -> None:
         """Store events that came through `cleaned`."""
@@ -68,10 +72,29 @@ class Observations:
         return [Journal(path, Event) for path in self._files()]
 
     def count(self) -> int:
-        return sum(path.read_bytes().count(b"\n") for path in self._files())
+        return sum(events for _, events in self._counts(self._noted_counts()).values())
 
-    def purge(self) -> None:
+    def tidy(self) -> None:
+        """Purge what is old, and note how much each file holds, so that `count` need not read them all."""
         purge_folder(self.folder)
+        noted = self._noted_counts()
+        if (counts := self._counts(noted)) != noted:
+            documents.save(self._counts_file, counts)
+
+    def _noted_counts(self) -> _Counts:
+        return documents.load_if_whole(self._counts_file, _Counts) or {}
+
+    def _counts(self, noted: _Counts) -> _Counts:
+        counts = {}
+        with suppress(FileNotFoundError), os.scandir(self.folder) as entries:
+            for entry in (each for each in entries if each.name.endswith(".jsonl")):
+                with suppress(FileNotFoundError):  # purged or rotated meanwhile
+                    size = entry.stat().st_size
+                    noted_size, events = noted.get(entry.name, (0, 0))
+                    if size != noted_size:
+                        events = Path(entry).read_bytes().count(b"\n")
+                    counts[entry.name] = size, events
+        return counts
 
     def _files(self) -> list[Path]:
         return list(self.folder.glob("*.jsonl"))
