@@ -77,8 +77,12 @@ def _needs_user(agent: str, loading: Loading, path: Path, fields: dict[str, Any]
         return True
     if agent == "codex":
         metadata = frontmatter.yaml_in(frontmatter.head_of(path.parent / _CODEX_POLICY))
-        return object_at(metadata, "policy").get("allow_implicit_invocation") is False
-    return agent == "claude" and fields.get("disable-model-invocation") in (True, "true")
+        return _word(object_at(metadata, "policy"), "allow_implicit_invocation") in ("false", "no", "off")
+    return agent == "claude" and _word(fields, "disable-model-invocation") in ("true", "yes", "on")
+
+
+def _word(fields: dict[str, Any], key: str) -> str:
+    return "".join(_texts(fields, [key])).lower()
 
 
 def _texts(fields: dict[str, Any], keys: Iterable[str]) -> list[str]:

@@ -18,8 +18,11 @@ _COMMENT = re.compile(r"\s#\s.*")
 _ITEM = re.compile(r"^[ \t]*- +(.*)", re.MULTILINE)
 
 
-def split(text: str) -> tuple[dict[str, Any], str]:
-    """The fields and the body. Scalars stay text; frontmatter that is over a limit is refused."""
+def split(text: str, *, simple_only: bool = False) -> tuple[dict[str, Any], str]:
+    """The fields and the body. Scalars stay text; frontmatter that is over a limit is refused.
+
+    With `simple_only`, the fields that take a YAML parser are None, and nothing is refused.
+    """
     opening = _OPENING.match(text)
     if not opening:
         return {}, text
@@ -27,7 +30,7 @@ def split(text: str) -> tuple[dict[str, Any], str]:
         block, body = text[opening.end() : closing.start()], text[closing.end() :]
     else:
         block, _, body = text[opening.end() :].partition("\n\n")
-    fields = parse(block)
+    fields = _simple_values(_written_values(block)) if simple_only else parse(block)
     return (fields, body) if fields or not block.strip() else ({}, text)
 
 
@@ -36,12 +39,16 @@ def parse(block: str) -> dict[str, Any]:
     if len(block) > LONGEST:
         raise LearntError(f"The frontmatter is longer than {LONGEST:,} characters")
     written = _written_values(block)
-    fields: dict[str, Any] = {name: _one_line(value) for name, value in written.items()}
+    fields = _simple_values(written)
     harder = [name for name, value in fields.items() if value is None]
     whole = _mapping(block) if harder or not fields else {}
     for name in harder:
         fields[name] = whole[name] if name in whole else _alone(written[name])
     return whole | fields
+
+
+def _simple_values(written: dict[str, str]) -> dict[str, Any]:
+    return {name: _one_line(value) for name, value in written.items()}
 
 
 def _written_values(block: str) -> dict[str, str]:

@@ -20,6 +20,7 @@ from learnt.evolution import naming
 from learnt.evolution.artifacts import Artifact
 from learnt.store import layout
 from learnt.store.journal import Journal, locked
+from learnt.store.records import Version
 
 Action = Literal["create", "merge", "replace", "archive", "delete"]
 
@@ -39,7 +40,7 @@ class Step(Struct, frozen=True):
 class Change(Struct, frozen=True, kw_only=True):
     """The steps of one command, which are undone together."""
 
-    v: int = 1
+    v: Version = 1
     id: str
     ts: datetime
     root: str

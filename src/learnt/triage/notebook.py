@@ -6,7 +6,7 @@ from msgspec import Struct
 from learnt.base.files import write_atomically
 from learnt.forge.things import PullRequest
 from learnt.review.diff import Diff
-from learnt.store import layout, lines
+from learnt.store import documents, layout, lines
 from learnt.store.projects import Project
 from learnt.triage.gathering import Remark
 from learnt.triage.verdicts import Item, Verdict
@@ -24,10 +24,7 @@ class Notebook:
 
     def __init__(self, project: Project, pull: PullRequest, diff: Diff) -> None:
         self._path = project.folder / layout.VERDICTS / f"{layout.digest(pull.url)}.json"
-        try:
-            page = msgspec.json.decode(self._path.read_bytes(), type=_Page)
-        except (FileNotFoundError, msgspec.DecodeError):
-            page = _Page()
+        page = documents.load_if_whole(self._path, _Page) or _Page()
         code = diff.head + diff.tree
         self._page = page if page.code == code else _Page(code, shown=page.shown)
 

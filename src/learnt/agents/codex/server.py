@@ -7,9 +7,10 @@ writes its own new tables before a file's last comment, which would put them ins
 import re
 from typing import Any
 
-from learnt.agents.codex.config import NEXT_STEP, Config
+from learnt.agents.codex.config import Config
 from learnt.agents.payload import object_at
 from learnt.agents.protocol import Plan, Target
+from learnt.agents.saved_file import NEXT_STEP
 from learnt.agents.server_entry import SERVER_NAME, Entry, stdio_entry
 from learnt.base.errors import LearntError
 
