@@ -114,3 +114,8 @@ def test_json_lines_with_other_names_are_lessons(tmp_path):
 )
 def test_a_date_is_read_in_any_clear_spelling(spelling):
     assert read_date(spelling) == datetime(2024, 3, 21, 14, 30, tzinfo=UTC)
+
+
+def test_no_break_spaces_in_a_page_read_as_spaces(tmp_path):
+    write(tmp_path, {"CLAUDE.md": "## Never\n\n- Push to main\n".replace(" ", "\xa0")})
+    assert [each.text for each in read_path(tmp_path / "CLAUDE.md").proposals] == ["Never push to main"]

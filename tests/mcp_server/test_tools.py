@@ -122,3 +122,10 @@ def test_remember_does_not_claim_to_record_what_was_rejected_or_has_no_words(lea
 def test_recall_warns_of_a_command_that_a_guard_would_stop(learnt, call):
     learnt.add("Use pnpm, never npm")
     assert "Use pnpm" in call("recall", command="cd web && npm install")
+
+
+def test_too_many_files_are_refused(learnt, call):
+    files = [f"src/{number}.py" for number in range(201)]
+    assert "at most 200" in call("recall", files=files)
+    assert "at most 200" in call("remember", text="Caches warm slowly", files=files)
+    assert learnt.texts("all") == []

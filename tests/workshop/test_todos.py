@@ -99,3 +99,9 @@ def test_one_key_decides_each(learnt, repo, monkeypatch):
     assert learnt.run("todo", "triage").code == 0
     statuses = [each["status"] for each in learnt("todo", "--all")["todos"]]
     assert statuses == ["approved", "deferred", "dropped", "open", "open", "open"]
+
+
+def test_no_break_spaces_read_as_spaces(learnt, repo):
+    text = "- [ ] Add a logo\n\n### Cache the menu\n\n**What:** It is slow\n"
+    (repo / "TODOS.md").write_text(text.replace(" ", "\xa0"), encoding="utf-8")
+    assert [todo["title"] for todo in learnt("todo")["todos"]] == ["Add a logo", "Cache the menu"]

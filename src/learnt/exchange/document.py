@@ -48,7 +48,9 @@ class Document:
         """Bytes that are not UTF-8 stay in it as surrogates, to be refused with their record alone."""
         self._check_size(LARGEST_WHOLE_FILE)
         with open_text(self.path, "surrogateescape") as file:
-            return file.read().replace("\n\ufeff", "\n")
+            text = file.read().replace("\n\ufeff", "\n")
+        # Pasted text has no-break spaces, after which a `-` or a `#` would mark nothing.
+        return text if self.is_json else text.replace("\xa0", " ")
 
     @cached_property
     def front(self) -> Fields:

@@ -19,6 +19,7 @@ from learnt.continuity.checkpoints.shelf import Shelf
 from learnt.lessons.memory import Memory
 from learnt.store.records import LessonType
 
+_MOST_FILES = 200
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(
     read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
@@ -36,7 +37,9 @@ server: MCPServer[None] = MCPServer(
 @server.tool(annotations=_READS, structured_output=False)
 def recall(
     query: Annotated[str, Field(description="The task or question, in a sentence")] = "",
-    files: Annotated[tuple[str, ...], Field(description="Files that you are about to work on")] = (),
+    files: Annotated[
+        tuple[str, ...], Field(description="Files that you are about to work on", max_length=_MOST_FILES)
+    ] = (),
     command: Annotated[
         str, Field(description="A shell command that you are about to run, or that failed")
     ] = "",
@@ -62,7 +65,9 @@ def remember(
     type: Annotated[
         LessonType | None, Field(description="architecture for a decision, pitfall for the cause of a bug")
     ] = None,
-    files: Annotated[tuple[str, ...], Field(description="The files or folders that it is about")] = (),
+    files: Annotated[
+        tuple[str, ...], Field(description="The files or folders that it is about", max_length=_MOST_FILES)
+    ] = (),
 ) -> str:
     """Record something that should hold in later conversations: a lasting rule that the user stated, the
     cause of a bug whose fix you saw work, or the reason for a design decision that the user approved.

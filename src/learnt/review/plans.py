@@ -35,14 +35,18 @@ class Audit(Struct, frozen=True):
     items: list[Judgement]
 
 
+def without_code(markdown: str) -> str:
+    return _CODE_BLOCK.sub("", markdown)
+
+
 def items_of(markdown: str) -> list[str]:
     """Its checkboxes; without any, its outermost list items."""
-    prose = _CODE_BLOCK.sub("", markdown)
+    prose = without_code(markdown)
     return [shorten(item.strip(), _LONGEST) for item in _CHECKBOX.findall(prose) or _LIST_ITEM.findall(prose)]
 
 
 def is_all_ticked(markdown: str) -> bool:
-    prose = _CODE_BLOCK.sub("", markdown)
+    prose = without_code(markdown)
     return bool(_CHECKBOX.search(prose)) and not _OPEN_BOX.search(prose)
 
 

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from learnt.review.plans import is_all_ticked, items_of
+from learnt.review.plans import is_all_ticked, items_of, without_code
 
 _HEADING = re.compile(r"^(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$|^ *(```|~~~)", re.MULTILINE)
 _WORKSTREAM = re.compile(r"workstream\b[\s\d.]*[:：–—-]?\s*(.*)", re.IGNORECASE)
 _FIELD = re.compile(
     r"^[-*+ \t]*\**(files|after|depends on|kind)\**[:：]\**[ \t]*(.*)$", re.IGNORECASE | re.MULTILINE
 )
-_CODE_BLOCK = re.compile(r"^ *(```|~~~).*?^ *\1", re.MULTILINE | re.DOTALL)
 _PATH_LIST = re.compile(
     r"^([-*+ \t]*\**files\**[:：]\**)[ \t]*\n+((?:[ \t]*[-*+] +`?[^\s`\[]+`?(?: \(.*\))?[ \t]*(?:\n|\Z))+)",
     re.IGNORECASE | re.MULTILINE,
@@ -103,7 +102,7 @@ def _sections(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _workstream(name: str, body: str) -> Workstream:
-    body = _PATH_LIST.sub(_on_one_line, _CODE_BLOCK.sub("", body))
+    body = _PATH_LIST.sub(_on_one_line, without_code(body))
     fields: dict[str, tuple[str, ...]] = {}
     for label, value in _FIELD.findall(body):
         key = label.lower()

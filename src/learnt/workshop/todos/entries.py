@@ -29,6 +29,7 @@ class Entry:
 
 
 def open_entries(markdown: str) -> Iterator[Entry]:
+    markdown = markdown.replace("\xa0", " ")  # pasted text has no-break spaces
     lines = markdown.split("\n")
     blocks = SyntaxTreeNode(MarkdownIt().parse(markdown)).children
     position = 0
