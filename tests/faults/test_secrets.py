@@ -127,7 +127,7 @@ def test_in_a_bots_comment(learnt, repo, endpoint, github, branch):
     quotes = [{"path": "cart.py", "code": line} for line in (reviews.QUERY, SECRETS[0])]
     endpoint.on("Judge one review", answers(verdict="false-positive", why=f"It is {ALL}", quotes=quotes))
 
-    triage = learnt("triage", "--reply")
+    triage = learnt("triage", "--reply", "--yes")
 
     replies = pull.replies()
     assert replies
