@@ -24,6 +24,7 @@ CHANGING = [
     f"promote {RULE} --force",
     "checkpoint save Cart",
     "checkpoint archive",
+    "checkpoint save Refunds --remaining VAT",
     """timeline add '{"skill": "deploy", "event": "completed", "duration_s": 42}'""",
     "config set health.commands.test true --project",
     "health",
@@ -52,7 +53,15 @@ READING = [
         "prune",
         "projects",
     ],
-    *(f"show {RULE}", "recall pnpm", "guard test", "checkpoint list --archived", "learn", "doctor"),
+    *(
+        f"show {RULE}",
+        "recall pnpm",
+        "guard test",
+        "checkpoint list --archived",
+        "checkpoint resume",
+        "learn",
+        "doctor",
+    ),
 ]
 RETIRED = {
     "v",

@@ -26,7 +26,7 @@ after the subcommand.
 | `--yes`, `--force` | do not ask; go ahead although a check says no. Nothing asks without a terminal |
 | `files`, `warnings` | a list of paths; a list of sentences about what went wrong or was left out |
 | `ts`, `seconds`, `dollars` | a time in ISO 8601; a duration; a cost |
-| Text | what is piped in is UTF-8 or UTF-16, and JSON is UTF-8, whatever the locale |
+| Text | stdin is read as UTF-8 or UTF-16, up to 1 MiB, and JSON is UTF-8, whatever the locale |
 """
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from learnt.base import git, worktree
 from learnt.base.clock import now
 from learnt.base.errors import LearntError, UsageError
+from learnt.base.wording import counted
 from learnt.continuity.checkpoints import choosing, document
 from learnt.continuity.checkpoints.document import Checkpoint
 from learnt.continuity.checkpoints.shelf import Shelf
@@ -20,7 +21,7 @@ class Movement:
     """What has happened to a checkpoint's branch since."""
 
     commits: int
-    files: int
+    changed_files: int
     rewritten: bool  # its commit is no longer on the branch
 
 
@@ -122,8 +123,8 @@ def _movement_in_words(moved: Movement | None) -> str:
     if not moved.commits and not moved.rewritten:
         return "The branch has not moved since."
     how = "was rewritten" if moved.rewritten else "has moved"
-    commits, files = ("" if number == 1 else "s" for number in (moved.commits, moved.files))
-    return f"The branch {how} since: {moved.commits} commit{commits}, {moved.files} file{files} changed."
+    commits, files = counted(moved.commits, "commit"), counted(moved.changed_files, "file")
+    return f"The branch {how} since: {commits}, {files} changed."
 
 
 def _body(checkpoint: Checkpoint) -> Iterator[str]:
