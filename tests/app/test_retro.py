@@ -42,7 +42,9 @@ def test_commits_hotspots_and_rhythm(repo, learnt):
         commit_at(repo, start + timedelta(minutes=minutes), files, subject)
     report = learnt("retro")
     assert [report["commits"][name] for name in ("count", "fixes", "fix_ratio")] == [5, 3, 0.6]
-    assert report["hotspots"]["by_file"] == [{"path": "数据.py", "changes": 5, "repairs": 3, "churning": True}]
+    assert report["hotspots"]["by_file"] == [
+        {"path": "数据.py", "changes": 5, "repairs": 3, "churning": True}
+    ]
     rhythm = report["rhythm"]
     assert (rhythm["active_days"], rhythm["longest_streak"], rhythm["session_minutes"]) == (2, 2, 61)
     assert rhythm["sessions"] == {"deep": 1, "medium": 0, "short": 1}
