@@ -98,10 +98,10 @@ def test_a_false_positive_is_answered_once_and_only_when_asked(learnt, pull, end
 def test_raised_again_after_our_reply_gets_the_second_tier(learnt, pull, endpoint):
     first = pull.add_comment(NULL, line=4)
     endpoint.on(CUE, not_a_bug(), not_a_bug("Still checked."))
-    learnt("triage", "--reply", "--yes")
+    learnt("triage", "--reply")
     pull.add_comment(NULL, reply_to=first)
 
-    learnt("triage", "--reply", "--yes")
+    learnt("triage", "--reply")
 
     friendly, firm = bodies(pull)
     assert "raised and answered before" not in friendly
@@ -115,10 +115,10 @@ def test_a_top_level_comment_is_answered_there_once_even_from_another_machine(le
         "`greet` crashes when `user` is None: a null check is missing.", author="maintainer"
     )
     endpoint.on(CUE, not_a_bug(), not_a_bug())
-    learnt("triage", "--humans", "--reply", "--yes")
+    learnt("triage", "--humans", "--reply")
     shutil.rmtree(home / "store")
 
-    learnt("triage", "--humans", "--reply", "--yes")
+    learnt("triage", "--humans", "--reply")
 
     assert [comment["html_url"] in each["body"] for each in pull.top_level[1:]] == [True]
 
@@ -135,13 +135,13 @@ def test_already_fixed_needs_a_later_commit_at_that_place_and_waits_for_the_push
         CUE, *(answers(verdict="already-fixed", why="It has a default.", commit=each) for each in claimed)
     )
 
-    assert [tags(learnt("triage", "--reply", "--yes"))[0] for _ in claimed] == [
+    assert [tags(learnt("triage", "--reply"))[0] for _ in claimed] == [
         *["unclassified"] * 3,
         "already-fixed",
     ]
     assert not bodies(pull)
     pull.head = near
-    learnt("triage", "--reply", "--yes")
+    learnt("triage", "--reply")
 
     assert bodies(pull)[0].startswith(f"**Already fixed** in [`{near[:8]}`]")
 
@@ -151,8 +151,8 @@ def test_a_dismissal_without_real_or_pushed_evidence_is_not_posted(learnt, repo,
     (repo / "app.py").write_text(f"{APP}assert user\n")
     endpoint.on(CUE, not_a_bug(code="assert user is not None"), not_a_bug(code="assert user"))
 
-    assert tags(learnt("triage", "--reply", "--yes")) == ["unclassified"]
-    assert "not pushed yet" in learnt("triage", "--reply", "--yes")["comments"][0]["note"]
+    assert tags(learnt("triage", "--reply")) == ["unclassified"]
+    assert "not pushed yet" in learnt("triage", "--reply")["comments"][0]["note"]
     assert not bodies(pull)
 
 
@@ -202,7 +202,7 @@ def test_a_failed_reply_warns_and_the_others_go_out(learnt, pull, endpoint, gith
     github.fail("POST", f"/{refused['id']}/replies", 403)
     github.fail("POST", "/replies", 429, times=1, retry_after=1)
 
-    done = learnt.run("triage", "--reply", "--yes")
+    done = learnt.run("triage", "--reply")
 
     assert (done.code, len(bodies(pull))) == (0, 1)
     assert f"The reply to {refused['id']} failed" in done.err
@@ -259,7 +259,7 @@ def test_what_a_teammate_has_answered_is_not_answered_again(learnt, pull, endpoi
     pull.add_comment(theirs, author="teammate", reply_to=first)
     endpoint.on(CUE, not_a_bug())
 
-    [comment] = learnt("triage", "--reply", "--yes")["comments"]
+    [comment] = learnt("triage", "--reply")["comments"]
 
     assert (comment["reply"], comment["note"]) == (None, "no reply: another account has posted one")
 
@@ -269,7 +269,7 @@ def test_quoted_code_commands_no_bot(learnt, repo, pull, endpoint):
     pull.add_comment(NULL, line=4)
     endpoint.on(CUE, not_a_bug(code='HELP = """\n/approve'))
 
-    learnt("triage", "--reply", "--yes")
+    learnt("triage", "--reply")
 
     assert "\n/\u200bapprove" in bodies(pull)[0]
 
@@ -336,15 +336,15 @@ def test_a_review_asks_about_a_bots_finding(learnt, sandbox, repo, pull, endpoin
     assert learnt("triage", "--fix")["comments"][0]["note"].startswith("set aside earlier")
 
 
-def test_reply_posts_only_verdicts_that_were_shown(learnt, repo, pull, endpoint):
+def test_reply_holds_back_a_dispute_of_what_was_shown_as_valid(learnt, repo, pull, endpoint):
     pull.add_comment(NULL, line=4)
-    endpoint.on(CUE, not_a_bug(), not_a_bug("Nobody calls it."))
+    endpoint.on(CUE, valid(), not_a_bug("Nobody calls it."))
     learnt("triage", "--dry-run")
     assert learnt("triage", "--history")["entries"] == []
     pull.head = commit(repo, {"other.py": "x = 1\n"})
 
     held = learnt.run("triage", "--reply")
-    assert ("Nobody calls it." in held.out, "had not seen" in held.err, bodies(pull)) == (True, True, [])
+    assert ("Nobody calls it." in held.out, "become false" in held.err, bodies(pull)) == (True, True, [])
     learnt("triage", "--reply")
 
     assert bodies(pull)[0].startswith("**Not a bug.** Nobody calls it.")

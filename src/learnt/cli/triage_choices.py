@@ -18,7 +18,6 @@ class Wishes:
     fix: bool
     choices: dict[str, str]
     reply: bool
-    yes: bool
     resolve: bool
     dry_run: bool
 
@@ -49,15 +48,19 @@ def reply(run: Triage, wishes: Wishes, *, may_ask: bool) -> list[posting.Draft]:
         approved = [
             each
             for each in drafts
-            if (wishes.reply and (wishes.yes or run.notebook.was_shown(each.item)))
-            or (may_ask and _approves(run, each))
+            if (wishes.reply and not _is_a_surprise(run, wishes, each)) or (may_ask and _approves(run, each))
         ]
         if wishes.reply and not may_ask and (held := len(drafts) - len(approved)):
             run.warnings.append(
-                f"Not posted, since you had not seen the verdict: {held}. Read it, and run this again."
+                f"Not posted, since they have become false positives: {held}. Read why, and run this again."
             )
         posting.post(run, approved, resolve=wishes.resolve)
     return [draft for draft in drafts if not draft.item.reply]
+
+
+def _is_a_surprise(run: Triage, wishes: Wishes, draft: posting.Draft) -> bool:
+    is_chosen = draft.item in map(run.item, wishes.choices)
+    return run.notebook.is_newly_disputed(draft.item) and not is_chosen
 
 
 def _approves(run: Triage, draft: posting.Draft) -> bool:

@@ -16,7 +16,7 @@ class _Page(Struct):
     code: str = ""  # the commit and the tree that the verdicts are about
     verdicts: dict[str, Verdict] = {}
     unrecorded: set[str] = set()  # from a dry run, which leaves the history alone
-    shown: set[str] = set()  # digests; they outlast a change of the code
+    shown: dict[str, str] = {}  # by comment, the tag that the user last saw; it outlasts a change of the code
 
 
 class Notebook:
@@ -44,11 +44,13 @@ class Notebook:
         self._page.unrecorded.clear()
         return found
 
-    def was_shown(self, item: Item) -> bool:
-        return _gist(item) in self._page.shown
+    def is_newly_disputed(self, item: Item) -> bool:
+        """Whether it is now a false positive, though the user was last shown something else."""
+        tag = item.verdict.tag
+        return tag == "false-positive" and self._page.shown.get(item.remark.id, tag) != tag
 
     def mark_shown(self, items: list[Item]) -> None:
-        self._page.shown.update(map(_gist, items))
+        self._page.shown |= {item.remark.id: item.verdict.tag for item in items}
 
     def save(self) -> None:
         if self._page.verdicts or self._page.shown:
@@ -59,11 +61,3 @@ class Notebook:
 def _wording(remark: Remark) -> str:
     """Bots edit their comments, and a verdict holds only for the words that were judged."""
     return f"{remark.id} {layout.digest(remark.point.claim.enveloped())}"
-
-
-def _gist(item: Item) -> str:
-    """What a reply would say. Fixing a valid comment, and committing the fix, adds nothing unread."""
-    verdict = item.verdict
-    tag = "valid" if verdict.tag == "fixed" else verdict.tag
-    quotes = [each.quote for each in verdict.references if tag == "false-positive"]
-    return layout.digest(repr((_wording(item.remark), tag, verdict.why, verdict.rank, quotes)))

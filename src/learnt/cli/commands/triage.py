@@ -53,8 +53,7 @@ def _parse_choices(
     callback=_parse_choices,
     help="fix, defer or false-positive.",
 )
-@click.option("--reply", is_flag=True, help="Post the replies whose verdicts you have been shown.")
-@click.option("--yes", is_flag=True, help="With --reply, post those that you have not seen too.")
+@click.option("--reply", is_flag=True, help="Post the replies.")
 @click.option("--resolve", is_flag=True, help="Resolve the threads that are answered.")
 @click.option("--suppressed", is_flag=True, help="List the suppressed comments too.")
 @click.option("--fresh", is_flag=True, help="Classify again, although the code has not changed.")
@@ -85,8 +84,6 @@ def triage(
             )
         _history(memory, remove, as_gstack, wishes.dry_run, as_json)
         return
-    if wishes.yes and not wishes.reply:
-        raise UsageError("--yes goes with --reply", "Give both to post replies unread.")
     authority.require_user_naming(
         "skip", [name for name, choice in wishes.choices.items() if choice != "fix"]
     )
