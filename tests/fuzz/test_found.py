@@ -19,6 +19,7 @@ from learnt.exchange.reading import read_path
 from learnt.reflex import shell
 from learnt.review import diff
 from learnt.review.findings import Claims
+from learnt.workshop import plan
 from tests.support import codex
 from tests.support.driver import store
 
@@ -94,3 +95,9 @@ def test_a_pipe_is_read_from_its_start():
     os.close(writer)
     assert read_text(Path(f"/dev/fd/{reader}")) == "# Plan"
     os.close(reader)
+
+
+def test_a_heading_keeps_its_words_without_the_closing_marks():
+    text = "# C#\n\n## Workstream: api" + "\t" * 60_000 + "v2 ## \n- [ ] Work\n"
+    read = plan.parse(text)
+    assert (read.title, read.workstreams[0].name.split()) == ("C#", ["api", "v2"])

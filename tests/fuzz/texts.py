@@ -47,6 +47,9 @@ HTML = '<details>¦</details>¦<summary>¦</summary>¦<img alt="P1">¦![high](x)
 HTML += "¦Bug: ¦`a.py`¦1-2¦**High Severity**¦_🟠 Major_"
 SECRETS = "password¦TOKEN¦api_key¦=¦: ¦\"¦'¦Bearer ¦eyJ¦sk-¦ghp_¦://¦@¦a.com¦-----BEGIN ¦PRIVATE KEY-----¦--"
 SECRETS += "¦Xy7Qp2Lm9¦$¦{¦<¦>¦\x1b[¦m¦error: ¦Cookie: ¦\\n¦ is "
+CODE = "git push ¦--force ¦npm ¦pnpm ¦-¦src/¦a.py¦*¦**/¦[¦]¦{¦,¦}¦!¦..¦print¦(¦)¦\\¦|¦+¦?¦'¦$¦any¦\""
+WORDINGS = ["{0}", "Never {0}", "Never run `{1}`", "Never edit `{1}`", "Do not edit {1}", "不要用 `{1}`"]
+WORDINGS += ["Use `{1}`, not `{2}`", "Run `{1}` before `{2}`", "Never use `{1}` in `{2}`", "No `{1}` {0}"]
 FILES = ("src/a.py", "tests/test_a.py", "package.json")
 GUARDS = (Guard(commands=(command_pattern("git push -f"),)), Guard(paths=("*.py",), content="a"))
 
@@ -62,7 +65,8 @@ def shell_lines(inputs):
 
 
 def guard_wording(inputs):
-    if compiled := compile_rule(inputs.text(RULES, 10), (), lambda: FILES):
+    rule = inputs.choice(WORDINGS).format(inputs.text(RULES, 6), inputs.text(CODE, 4), inputs.text(CODE, 2))
+    if compiled := compile_rule(rule, inputs.choice([(), FILES[:1]]), lambda: FILES):
         guard = msgspec.json.decode(msgspec.json.encode(compiled.guard), type=Guard)
         assert guard.commands or guard.paths or guard.content
         for action in (Action("/a", command="npm i", branch=""), Action("/a", paths=FILES, content="a")):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from learnt.review.plans import is_all_ticked, items_of, without_code
 
-_HEADING = re.compile(r"^(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$|^ *(```|~~~)", re.MULTILINE)
+_HEADING = re.compile(r"^(#{1,6})[ \t](.*)$|^ *(```|~~~)", re.MULTILINE)
+_CLOSING_MARKS = re.compile(r"[ \t]#+$")
 _WORKSTREAM = re.compile(r"workstream\b[\s\d.]*[:：–—-]?\s*(.*)", re.IGNORECASE)
 _FIELD = re.compile(
     r"^[-*+ \t]*\**(files|after|depends on|kind)\**[:：]\**[ \t]*(.*)$", re.IGNORECASE | re.MULTILINE
@@ -92,12 +93,13 @@ def _sections(text: str) -> Iterator[tuple[int, str, str]]:
     for found in _HEADING.finditer(text):
         if found[3]:
             fence = "" if fence == found[3] else fence or found[3]
-        elif not fence and (
-            _WORKSTREAM.match(found[2].strip("* "))
-            or not (_WORKSTREAM.match(heading) and len(found[1]) > level)
+            continue
+        words = _CLOSING_MARKS.sub("", found[2].strip(" \t")).strip("* \t")
+        if not fence and (
+            _WORKSTREAM.match(words) or not (_WORKSTREAM.match(heading) and len(found[1]) > level)
         ):
             yield level, heading, text[start : found.start()]
-            level, heading, start = len(found[1]), found[2].strip("* "), found.end()
+            level, heading, start = len(found[1]), words, found.end()
     yield level, heading, text[start:]
 
 

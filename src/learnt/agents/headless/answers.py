@@ -14,6 +14,7 @@ Schema = dict[str, Any]
 # Strict APIs refuse a schema with any other keyword. The rest is still checked when the answer arrives.
 _STRICT_KEYWORDS = ("type", "enum", "description", "$ref")
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*["}]')
 
 
@@ -73,10 +74,10 @@ def _objects(text: str) -> Iterator[str]:
 
 def _end_of_broken_object(text: str, start: int) -> int:
     depth = 0
-    for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[{}]', text[start:]):
+    for token in _STRING_OR_BRACE.finditer(text, start):
         depth += {"{": 1, "}": -1}.get(token[0], 0)
         if depth == 0:
-            return start + token.end()
+            return token.end()
     return len(text)
 
 

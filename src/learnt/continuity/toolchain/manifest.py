@@ -12,7 +12,7 @@ from learnt.continuity.toolchain.facts import Origin
 
 _LONGEST = 2_000_000  # characters
 _TABLE_HEADER = re.compile(r"""\s*\[\[?([\w.\-"' :]+)\]\]?\s*(?:[#;].*)?$""")
-_ASSIGNMENT = re.compile(r"""\s*([\w.\-"' ]+)=""")
+_ASSIGNMENT = re.compile(r"""\s*+([\w.\-"' ]+)=""")
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ TWIN_FLAGS = {
     "rm": ("--recursive|-r|-R", "--force|-f"),
     "sed": ("--in-place|-i",),
 }
+_LONGEST_TWIN_KEY = max(len(key.split()) for key in TWIN_FLAGS)
 # Elsewhere one dash may start a long option, as in `find -delete`.
 CLUSTERING_PROGRAMS = ("chmod", "chown", "cp", "curl", "docker", "git", "grep", "ls", "rm", "sed")
 ONE_COMMAND = 'Give one command without pipes, lists or redirections, such as "git push --force".'
@@ -68,31 +69,32 @@ def command_pattern(line: str) -> CommandPattern:
 
 def pattern_of(command: Command) -> CommandPattern:
     subcommand = command.subcommand
+    names = (command.program, *subcommand)[:_LONGEST_TWIN_KEY]
     return CommandPattern(
         program=command.program,
         subcommand=subcommand,
-        flags=tuple(dict.fromkeys(_with_twins(flag, command) for flag in _single_flags(command))),
+        flags=tuple(dict.fromkeys(_with_twins(flag, names) for flag in _single_flags(command))),
         arguments=command.operands[len(subcommand) :],
     )
 
 
 def _option_value(command: Command) -> str:
-    values = (word for word in command.arguments if word[:1] != "-" and word not in command.operands)
+    operands = set(command.operands)
+    values = (word for word in command.arguments if word[:1] != "-" and word not in operands)
     return next(values, "")
 
 
 def _single_flags(command: Command) -> list[str]:
-    flags = []
+    flags, own = [], set(command.flags)
     for flag in command.arguments:
-        if flag.partition("=")[0] not in command.flags:
+        if flag.partition("=")[0] not in own:
             continue
         is_cluster = command.program in CLUSTERING_PROGRAMS and flag[1:].isalpha()
         flags += [f"-{letter}" for letter in flag[1:]] if is_cluster else [flag]
     return flags
 
 
-def _with_twins(flag: str, command: Command) -> str:
-    words = (command.program, *command.subcommand)
+def _with_twins(flag: str, words: tuple[str, ...]) -> str:
     for length in range(len(words), 0, -1):
         for twins in TWIN_FLAGS.get(" ".join(words[:length]), ()):
             if flag in twins.split("|"):
