@@ -64,6 +64,18 @@ ne modifie jamais les migrations
 """.strip().splitlines()
 
 DOUBTFUL = """
+when in doubt, ask me
+be concise in your replies
+feel free to commit without asking me
+we put shared types in packages/types
+a good rule of thumb is to keep functions under 40 lines
+errors should be returned, not panicked
+the domain layer shouldn't know about http
+one component per file please
+I hate nested ternaries
+keep the README in sync with any CLI changes
+after changing the proto files run make gen
+next time check the logs first
 I prefer small commits
 remember to bump the version
 stop rewriting whole files
@@ -90,6 +102,12 @@ do not use relative paths
 """.strip().splitlines()
 
 NO_RULE = """
+we keep getting a timeout
+we're using too much memory
+the rule is not firing in eslint
+errors should show a toast
+I hate this bug
+write a concise summary of the changes
 No problem, go ahead
 never mind
 never seen that before

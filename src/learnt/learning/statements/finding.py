@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from learnt.learning.statements.clauses import clauses
-from learnt.learning.statements.judging import CERTAIN, DOUBTFUL, cues_in, has_cue, may_have_cues, weight_of
+from learnt.learning.statements.judging import (
+    CERTAIN,
+    DOUBTFUL,
+    FORMS,
+    cues_in,
+    has_cue,
+    may_have_cues,
+    weight_of,
+)
 from learnt.learning.statements.prose import LONG_PROMPT, Sentence, own_sentences
 from learnt.learning.statements.reach import is_global
 from learnt.learning.statements.rewording import (
@@ -90,7 +98,9 @@ def _cues(clause: _Clause, setting: Setting, is_brief: bool) -> set[str]:
 
 def _is_clear(clause: _Clause, cues: set[str], after: list[_Clause], setting: Setting) -> bool:
     may_be_pasted = clause.sentence.place == "section" or {"listed", "brief"} <= cues
-    if may_be_pasted or cues & UNSETTLED or weight_of(cues) < CERTAIN:
+    cues = cues - {"policy"}
+    has_form = "listed" in cues or not cues.isdisjoint(FORMS)
+    if may_be_pasted or cues & UNSETTLED or not has_form or weight_of(cues) < CERTAIN:
         return False
     for_now = bool(after) and has_cue("temporary", after[0].said, after[0].language)
     return bool(cues & FOR_GOOD) or not (setting.answers_question or for_now or "brief" in cues)
