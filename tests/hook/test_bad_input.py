@@ -102,6 +102,6 @@ def test_a_waiting_hook_loads_nothing_slow(repo, index, fields):
     )
     loaded = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
     ours = set(loaded[loaded.index("site") :])
-    assert "learnt.hook.dispatch" in ours
+    assert {"_json", "_blake2"} <= ours  # what its own modules need; Python does not see those load
     assert not ours & {"re", "json", "typing", "pathlib", "sqlite3", "subprocess", "msgspec", "click", "re2"}
     assert logged() == ""
