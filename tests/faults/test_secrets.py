@@ -7,7 +7,7 @@ import pytest
 
 from learnt.review import reviewers
 from tests.rig.model import answers
-from tests.support import reviews
+from tests.support import autoship, reviews
 from tests.support.claude import write_transcript
 from tests.support.driver import store
 from tests.support.events import edited, failed, ran, replied, typed
@@ -127,8 +127,29 @@ def test_in_a_bots_comment(learnt, repo, endpoint, github, branch):
     quotes = [{"path": "cart.py", "code": line} for line in (reviews.QUERY, SECRETS[0])]
     endpoint.on("Judge one review", answers(verdict="false-positive", why=f"It is {ALL}", quotes=quotes))
 
-    triage = learnt("triage", "--reply", "--yes")
+    triage = learnt("triage", "--reply")
 
     replies = pull.replies()
     assert replies
     assert_clean(triage=triage, replies=replies, requests=endpoint.requests("Judge one review"))
+
+
+def test_in_a_checks_output(learnt, repo):
+    output = "".join(f"cart.py:{number}: error: {secret}\n" for number, secret in enumerate(SECRETS, 1))
+    commit(repo, {"output.txt": output})
+    learnt("config", "set", "health.commands.lint", "cat output.txt; exit 1")
+
+    health = learnt.run("health", "--json")
+
+    assert "cart.py" in health.out
+    assert_clean(health=health)
+
+
+def test_in_an_autoship_request(learnt, endpoint):
+    autoship.script(endpoint)
+
+    started = learnt("autoship", "start", f"{autoship.REQUEST}\n{ALL}")
+
+    requests = [*endpoint.requests(autoship.RESEARCH), *endpoint.requests(autoship.PLAN)]
+    assert requests
+    assert_clean(started=started, requests=requests)

@@ -19,6 +19,7 @@ from learnt.exchange.reading import read_path
 from learnt.reflex import shell
 from learnt.review import diff
 from learnt.review.findings import Claims
+from learnt.store import remotes
 from learnt.workshop import plan
 from tests.support import codex
 from tests.support.driver import store
@@ -101,3 +102,7 @@ def test_a_heading_keeps_its_words_without_the_closing_marks():
     text = "# C#\n\n## Workstream: api" + "\t" * 60_000 + "v2 ## \n- [ ] Work\n"
     read = plan.parse(text)
     assert (read.title, read.workstreams[0].name.split()) == ("C#", ["api", "v2"])
+
+
+def test_a_remote_without_a_host_loses_its_credentials(repo):
+    assert remotes.normalise("https://me:hunter2@/shop.git", repo) == str(repo / "shop")

@@ -3,26 +3,30 @@
 import json
 import shlex
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import get_args
 
 import msgspec
 
 from learnt.agents.headless.answers import InvalidAnswerError, read_answer
+from learnt.base.clock import parse_since
 from learnt.base.errors import LearntError
 from learnt.continuity.health import parsing
+from learnt.exchange.dates import read_date
 from learnt.forge.things import Comment, CommentKind
 from learnt.learning.detectors import fixes, rules
 from learnt.learning.guards.patterns import command_pattern
 from learnt.learning.guards.wording import compile_rule
 from learnt.reflex import shell
-from learnt.reflex.guards import matching
+from learnt.reflex.guards import globs, matching
 from learnt.reflex.guards.action import Action
+from learnt.reflex.terms import terms
 from learnt.review import diff
 from learnt.review.findings import Claims
 from learnt.safety.excerpt import sanitise, shorten
 from learnt.safety.redaction import redact, redact_lines
 from learnt.safety.untrusted import Untrusted
+from learnt.store import remotes
 from learnt.store.guards import Guard
 from learnt.store.observations import cleaned
 from learnt.triage.bots import reading
@@ -142,5 +146,20 @@ def envelopes(inputs):
     assert envelope.endswith("═══ END UNTRUSTED TRACKER CONTENT ═══")
 
 
+def names_and_dates(inputs):
+    """The small ones. A remote's credentials must not become part of a project's name."""
+    tail = inputs.text("/¦:¦@¦.git¦?¦://¦%¦_git", 6).replace("\0", "").replace("\n", "")[:2000]
+    assert "hunter2" not in remotes.normalise(f"https://me:hunter2@example.com/{tail}", inputs.folder)
+    date = inputs.text(
+        "2024¦0001¦9999¦-¦/¦03¦31¦ March ¦Mon, ¦21st¦12:30¦ pm¦ +9999¦T¦Z¦d¦ ago¦年¦1700000000", 7
+    )
+    assert (moment := read_date(date)) is None or moment.astimezone(UTC) + timedelta(days=30)
+    with suppress(LearntError):
+        assert parse_since(date).tzinfo
+    pattern = inputs.text("*¦**¦/¦?¦[¦]¦!¦^¦-¦\\¦.py¦src", 8)[:4096]
+    assert globs.covers([pattern], "src/a.py") in (True, False)
+    assert all(term.strip() for term in terms(inputs.text(RULES)))
+
+
 PARSERS = (shell_lines, guard_wording, rule_detector, fix_detector, tool_output, diffs, bot_comments)
-PARSERS += (model_replies, redaction, envelopes)
+PARSERS += (model_replies, redaction, envelopes, names_and_dates)

@@ -20,7 +20,9 @@ def normalise(url: str, root: Path) -> str:
     url = url.strip()
     match = _URL.fullmatch(url) or _SCP_LIKE.fullmatch(url)
     if not match or not match["host"]:
-        local = os.path.realpath(root / url.removeprefix("file://"))
+        # The start of an address without a host may still hold credentials.
+        path = match["path"] if match and not url.startswith("file://") else url.removeprefix("file://")
+        local = os.path.realpath(root / path)
         return local.removesuffix(".git").rstrip(os.sep)
     host = match["host"].lower()
     host = _SSH_HOSTS.get(host, host)
