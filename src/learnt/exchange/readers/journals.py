@@ -1,18 +1,15 @@
 """Records that are no lessons: gstack's timeline, health, reviews, checkpoints and triage; observations."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
-from learnt.base.errors import LearntError
 from learnt.exchange.document import Document
 from learnt.exchange.fields import Fields
-from learnt.exchange.parsed import Findings, HistoryRow, Problem, Record
+from learnt.exchange.history_rows import History
+from learnt.exchange.parsed import Findings, Problem
 from learnt.exchange.readers.learnings import LESSON_NAMES, TEXT_NAMES
 
-_NO_JOURNAL = "{}: recognised, but learnt has no journal for them yet"
 _WORKING_ON = re.compile(r"^#+ *working on\b", re.IGNORECASE | re.MULTILINE)
 _TRIAGE_COLUMNS = ("date", "repository", "type", "file pattern", "category")
 
@@ -21,10 +18,9 @@ _TRIAGE_COLUMNS = ("date", "repository", "type", "file pattern", "category")
 class Journal:
     """A log of JSON rows, known by its fields or by its file's name."""
 
-    title: str
     file_name: str
     fits: Callable[[Fields], bool]
-    kind: str = ""  # of history; without one, its rows are only counted
+    kind: str  # of history
 
     def recognises(self, document: Document) -> bool:
         if any(row.has(*LESSON_NAMES) for row in document.sample):
@@ -32,25 +28,21 @@ class Journal:
         return document.name.endswith(self.file_name) or document.mostly(self.fits)
 
     def read(self, document: Document) -> Findings:
-        return document.each_row((History(self.kind, document) if self.kind else Tally(self.title)).row)
+        return document.each_row(History(self.kind, document).row)
 
 
 OBSERVATIONS = Journal(
-    "Observations",
     "observations.jsonl",
     lambda row: row.has("event") and row.has("tool", "toolname", "messagetext", "projectid", "raw"),
+    "observations",
 )
-TIMELINE = Journal(
-    "gstack timeline events", "timeline.jsonl", lambda row: row.has("skill") and row.has("event"), "timeline"
-)
+TIMELINE = Journal("timeline.jsonl", lambda row: row.has("skill") and row.has("event"), "timeline")
 HEALTH = Journal(
-    "gstack health scores",
     "health-history.jsonl",
     lambda row: row.has("score") and row.has("branch", "durations", "lint") and not row.has(*TEXT_NAMES),
     "health",
 )
 REVIEWS = Journal(
-    "gstack reviews",
     "-reviews.jsonl",
     lambda row: row.has("skill") and row.has("status", "issuesfound", "findings") and not row.has("key"),
     "reviews",
@@ -88,50 +80,3 @@ def read_greptile_history(document: Document) -> Findings:
             yield history.record("|".join(cells))
         else:
             yield Problem(document.path, number, f"The line is not {' | '.join(_TRIAGE_COLUMNS)}.")
-
-
-class Tally:
-    """Equal rows in one file are separate events; the same row in two files is a copy."""
-
-    def __init__(self, title: str) -> None:
-        self._note = _NO_JOURNAL.format(title)
-        self._seen: Counter[int] = Counter()
-
-    def row(self, row: Fields) -> Record:
-        if not row.values:
-            raise LearntError("The record is empty")
-        return self.record(repr(row.values))
-
-    def record(self, content: str) -> Record:
-        fingerprint = hash(content)
-        self._seen[fingerprint] += 1
-        return Record(f"{fingerprint}:{self._seen[fingerprint]}", note=self._note)
-
-
-class History:
-    """Hands one file's rows up, to be stored."""
-
-    def __init__(self, kind: str, document: Document) -> None:
-        self._kind = kind
-        self._file = document.path.name
-        self._owner = _owner(document)
-        self._tally = Tally(kind)
-
-    def row(self, row: Fields) -> Record:
-        return self._with(self._tally.row(row), row.as_written)
-
-    def record(self, text: str) -> Record:
-        return self._with(self._tally.record(text), text)
-
-    def _with(self, counted: Record, content: object) -> Record:
-        history = HistoryRow(self._kind, content, self._file, self._owner)
-        return Record(f"{self._owner}/{counted.identity}", history=history)
-
-
-def _owner(document: Document) -> str:
-    """The folder under gstack's `projects`. Whoever names that folder, or a file in it, vouches for it."""
-    if document.folder is None:
-        return ""
-    walked = (document.folder.resolve().name, *document.path.relative_to(document.folder).parent.parts)
-    owners = [name for parent, name in pairwise(walked) if parent == "projects"]
-    return owners[-1] if owners else ""

@@ -3,12 +3,10 @@
 import json
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from learnt.exchange.document import Document
 from learnt.exchange.fields import Fields
+from learnt.exchange.history_rows import Identities
 from learnt.exchange.parsed import Findings, Record
-from learnt.exchange.readers import journals
 from learnt.store.events import Event
 from learnt.store.observations import cleaned
 
@@ -16,11 +14,11 @@ _NOTE = "Observations: searched for recurring workflows, and not stored"
 
 
 def read(document: Document) -> Findings:
-    tally = journals.Tally("Observations")
+    identities = Identities()
 
     def observed(row: Fields) -> Record:
-        record = tally.row(row)
-        return replace(record, note=_NOTE, event=_shell_call(row, record.identity))
+        identity = identities.of_row(row)
+        return Record(identity, note=_NOTE, event=_shell_call(row, identity))
 
     return document.each_row(observed)
 
