@@ -18,7 +18,9 @@ SYNCED = "knowledge.git"
 # Names in the store that hold nothing a later version has to read.
 CACHES = (
     *("places", "index.db", "brief.bin", "recaps.bin", "catalogues", "verdicts"),
-    *("pulses", "outcomes-collected", "headless", "worktrees"),  # empty markers, and git's work trees
+    *("pulses", "outcomes-collected", "inbox-reminder"),  # empty markers
+    *("headless", "worktrees"),  # where agents work
+    "followed.json",  # hashes of one machine's paths and times; without it, stores are looked at again
     "design",  # pictures for people
 )
 _BESIDE_THE_STORE = (".claude/settings.json", "out.jsonl", "shop/.learnt", "shop/.claude", "shop/TODOS.md")
