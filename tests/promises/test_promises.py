@@ -19,6 +19,7 @@ from tests.support.reference import commands
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
 WITHOUT_ANSWER = {"mcp", "design"}  # one speaks its own protocol, the other only has members
+PASSING = ("*.lock", ".*.tmp", "index.draft*", "index.db-*")  # a detached learner may be at work
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
@@ -48,7 +49,7 @@ def test_every_command_answers_as_promised_and_every_file_has_a_reading(home, re
             for departure in shapes.departures(answers.get(step), shape, promised["shapes"], step)
         }
         assert sorted(departures) == [], release.name
-    known = [*readings.read_back(repo), *keeping.CACHES, "*.lock", layout.GLOBAL, layout.PROJECTS]
+    known = [*readings.read_back(repo), *keeping.CACHES, *PASSING, layout.GLOBAL, layout.PROJECTS]
     assert [name for name in stored if not any(fnmatch(name, each) for each in known)] == []
 
 
