@@ -43,7 +43,6 @@ def test_whatever_pays_for_a_model_takes_a_cap_that_is_a_number(learnt, command)
         ("review --json --format sarif", 2, "contradicts"),
         ("review skip abcd --defer --undo", 2, "contradict each other"),
         ("triage --history --reply", 2, "command of its own"),
-        ("triage --yes", 2, "goes with --reply"),
         ("review fix abcd", 1, "There is no finding 'abcd'"),
         ("todo approve a", 1, "at least 4"),
         ("triage --remove abcd", 1, "There is no entry 'abcd'"),

@@ -50,7 +50,7 @@ def page(memory: Memory, wanted: Filter, number: int, size: int) -> Page:
     ranked = []
     for book in memory.books:
         scores = dict(book.search(wanted.query, sys.maxsize) if wanted.query else book.query(_ACTIVE))
-        trusts = book.confidences(condition, **values).items()
+        trusts = book.confidences(condition, -1, **values).items()
         ranked += [
             ((scores.get(row, 0), *trust), book, row)
             for row, trust in trusts
@@ -92,7 +92,8 @@ def search(
         scores = dict(book.search(query, _MOST_MATCHES)) if query.strip() else None
         if scores is not None:
             condition += f" AND number IN ({', '.join(map(str, scores))})"
-        for number, trust in book.confidences(condition, type=lesson_type).items():
+        most = min(limit + len(outdated), sys.maxsize) if scores is None else len(scores)
+        for number, trust in book.confidences(condition, most, type=lesson_type).items():
             if (book, number) not in outdated:
                 ranked.append(((scores[number] if scores else 0, *trust), book, number, project))
     ranked.sort(key=lambda entry: entry[0], reverse=True)

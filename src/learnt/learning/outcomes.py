@@ -1,5 +1,6 @@
 """What happened when lessons applied: read from the hooks' marks, and fed back into the lessons."""
 
+import time
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -25,11 +26,13 @@ if TYPE_CHECKING:
 
 OVERRIDES_THAT_DISARM = 3
 _LAST_COLLECTED = "outcomes-collected"
+# In nanoseconds. A file can change again within one tick and keep its time, so until then it is read again.
+_CLOCK_TICK = 2 * 10**9
 
 
 def collect(memory: Memory) -> None:
     """Safe to repeat: a lesson has each kind of outcome once per conversation."""
-    folder = memory.project.folder
+    folder, began = memory.project.folder, time.time_ns()
     marker = folder / _LAST_COLLECTED
     since = marker.stat().st_mtime_ns if marker.exists() else 0
     changes = {path: _last_change(folder, path) for path in (folder / layout.CONVERSATIONS).glob("*.jsonl")}
@@ -47,7 +50,8 @@ def collect(memory: Memory) -> None:
                     if draft.has_lesson(outcome.lesson) and draft.record(outcome):
                         _feed_back(memory, draft, outcome)
     if trails:
-        lines.touch(marker, max(changes.values()))
+        latest = max(changes.values())
+        lines.touch(marker, latest + _CLOCK_TICK if latest + _CLOCK_TICK < began else latest)
 
 
 def _is_recorded(book: Book, outcome: Outcome) -> bool:

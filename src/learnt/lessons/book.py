@@ -15,7 +15,7 @@ from learnt.lessons.folding import fold
 from learnt.lessons.index import Index
 from learnt.lessons.lesson import Lesson
 from learnt.reflex import brief, ranking
-from learnt.reflex.card import decayed
+from learnt.reflex.card import DECAY_PERIOD, DECAY_STEP
 from learnt.store import layout, log
 from learnt.store.journal import locked
 from learnt.store.records import Operation, Scope
@@ -28,6 +28,9 @@ Answer = TypeVar("Answer")
 _SEARCHED_PER_RESULT = 5
 # The status that `Lesson.at` gives, for queries over many lessons.
 STATUS = "CASE WHEN lapses <= :now THEN IIF(status = 'active', 'stale', 'retired') ELSE status END"
+# Likewise its confidence.
+_PERIODS = f"CAST(max(0, :now - confirmed) / {DECAY_PERIOD} AS INTEGER)"
+_CONFIDENCE = f"IIF(decays, round(max(0.0, base - {DECAY_STEP} * {_PERIODS}), 2), base)"
 
 
 class Book:
@@ -50,14 +53,13 @@ class Book:
         rows = self.query(f"SELECT id FROM lessons WHERE {condition}", **values)
         return [lesson for (lesson_id,) in rows if (lesson := self.get(lesson_id))]
 
-    def confidences(self, condition: str, **values: object) -> dict[int, tuple[float, float]]:
-        """Confidence and time of confirmation by index number: enough to rank without folding."""
-        moment = now().timestamp()
-        rows = self.query(f"SELECT number, base, decays, confirmed FROM lessons WHERE {condition}", **values)
-        return {
-            number: (decayed(base, confirmed, moment) if decays else base, confirmed)
-            for number, base, decays, confirmed in rows
-        }
+    def confidences(self, condition: str, most: int, **values: object) -> dict[int, tuple[float, float]]:
+        """Confidence and time of confirmation by index number, best first; all of them if `most` is -1."""
+        best_first = f"ORDER BY 2 DESC, 3 DESC, 1 LIMIT {most}"
+        rows = self.query(
+            f"SELECT number, {_CONFIDENCE}, confirmed FROM lessons WHERE {condition} {best_first}", **values
+        )
+        return {number: (confidence, confirmed) for number, confidence, confirmed in rows}
 
     def search(self, text: str, limit: int) -> list[tuple[int, float]]:
         return self._ask(lambda: ranking.search(self.index.db, text, limit))

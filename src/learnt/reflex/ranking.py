@@ -89,10 +89,11 @@ def search(db: "Connection", text: str, limit: int) -> list[tuple[int, float]]:
         if (term in telling or len(wanted) == 1) and len(term.encode()) >= _SHORTEST_PREFIX_BYTES:
             begun = lookup.holding_at_any_status(db, term, as_prefix=True)
         holders[term] = set(begun)
+        weight = prior(term) / max(1, len(begun)) ** _SEARCH_RARITY
         for number in exact + begun:  # a whole word counts twice
-            scores[number] = scores.get(number, 0.0) + prior(term) / len(begun) ** _SEARCH_RARITY
+            scores[number] = scores.get(number, 0.0) + weight
     if telling:
-        found = {number for term in telling for number in holders[term]}
+        found = set[int]().union(*(holders[term] for term in telling))
     else:
         found = set(scores).intersection(*holders.values())
     return [(number, scores[number]) for number in _best_first(found, scores)[:limit]]
@@ -124,7 +125,7 @@ def _scored(db: "Connection", query: Query, now: float) -> list[Match]:
 
 def _best_first(numbers: "Iterable[int]", scores: dict[int, float]) -> list[int]:
     """The newer lesson wins a tie."""
-    return sorted(numbers, key=lambda number: (-scores[number], -number))
+    return sorted(sorted(numbers, reverse=True), key=scores.__getitem__, reverse=True)
 
 
 def _cards(db: "Connection", numbers: "Iterable[int]", now: float) -> "Iterator[tuple[Card, str]]":

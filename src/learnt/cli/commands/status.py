@@ -35,7 +35,7 @@ def _lines(report: app.Status) -> Iterator[str]:
     yield from (f"{render.dim(name.ljust(14))}{value}" for name, value in facts.items() if value)
     for domain, lessons in report.domains.items():
         total = report.counts["domain"].get(domain, len(lessons))
-        yield f"\n{render.bold(render.plain(domain))} {render.dim(f'({total:,})')}"
+        yield f"\n{render.dim('domain')} {render.bold(render.plain(domain))} {render.dim(f'({total:,})')}"
         for lesson in lessons:
             yield f"  {render.bar(lesson)}  {render.dim(render.force(lesson))}  {render.plain(lesson.text)}"
     for lesson in report.block_proposed:
