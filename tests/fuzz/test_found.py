@@ -83,7 +83,12 @@ def test_a_long_heredoc_is_still_parsed():
 def test_a_mark_of_the_wrong_shape_does_not_stop_learning(learnt):
     name = learnt.add("Keep prices in cents")["id"]
     (folder,) = store().glob("projects/*")
-    marks = [{"lesson": [], "ts": 1}, {"lesson": name, "ts": []}, {"lesson": name, "ts": TIME.timestamp()}]
+    marks = [
+        {"lesson": []},
+        {"lesson": "\ud83d"},
+        {"lesson": name, "ts": []},
+        {"lesson": name, "ts": TIME.timestamp()},
+    ]
     (folder / "conversations").mkdir()
     lines = (json.dumps(mark | {"kind": "delivered"}) + "\n" for mark in marks)
     (folder / "conversations" / "one.jsonl").write_text("".join(lines))

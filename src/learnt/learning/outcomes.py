@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from learnt.agents.payload import text_at
 from learnt.base.clock import parse_time
 from learnt.lessons.book import Book
 from learnt.lessons.lesson import Lesson
@@ -71,7 +72,7 @@ class _Trail:
         self._observations = Observations(project_folder)
         self._conversation = marks.stem
         self._marks = lines.read_objects(marks)
-        self.lessons = {mark["lesson"] for mark in self._marks if isinstance(mark.get("lesson"), str)}
+        self.lessons = {text_at(mark, "lesson") for mark in self._marks} - {""}
 
     def outcomes(self, lesson: Lesson | None) -> Iterator[Outcome]:
         if lesson is None:

@@ -10,10 +10,10 @@ _HEADING = re.compile(r"^(#{1,6})[ \t](.*)$|^ *(```|~~~)", re.MULTILINE)
 _CLOSING_MARKS = re.compile(r"[ \t]#+$")
 _WORKSTREAM = re.compile(r"workstream\b[\s\d.]*[:：–—-]?\s*(.*)", re.IGNORECASE)
 _FIELD = re.compile(
-    r"^[-*+ \t]*\**(files|after|depends on|kind)\**[:：]\**[ \t]*(.*)$", re.IGNORECASE | re.MULTILINE
+    r"^[-*+ \t]*(files|after|depends on|kind)\**[:：]\**[ \t]*(.*)$", re.IGNORECASE | re.MULTILINE
 )
 _PATH_LIST = re.compile(
-    r"^([-*+ \t]*\**files\**[:：]\**)[ \t]*\n+((?:[ \t]*[-*+] +`?[^\s`\[]+`?(?: \(.*\))?[ \t]*(?:\n|\Z))+)",
+    r"^([-*+ \t]*files\**[:：]\**)[ \t]*\n+((?:[ \t]*[-*+] +`?[^\s`\[]+`?(?: \(.*\))?[ \t]*(?:\n|\Z))+)",
     re.IGNORECASE | re.MULTILINE,
 )
 _NOT_WORK = (

@@ -21,7 +21,9 @@ _TYPES: dict[str, LessonType] = {
     "project": "architecture",
     "reference": "operational",
 }
-_POINTER = re.compile(r"\]\((?!\w+://)[^)]*\.md(?:#[^)]*)?\)|^(?:see )?\W*[\w./-]+\.md\W* [—–:-]|\[\[", re.I)
+_POINTER = re.compile(
+    r"\]\((?!\w+://)[^)]{0,500}\.md(?:#[^)]{0,500})?\)|^(?:see )?\W*[\w./-]+\.md\W* [—–:-]|\[\[", re.I
+)
 _RULE_LABEL = re.compile(r"\Arule: *", re.IGNORECASE)
 _REASONS = re.compile(r"^[^\w\n]*(?:why|how to apply)\W*:", re.IGNORECASE | re.MULTILINE)
 _POINTS_ONWARD = re.compile(r"\b(?:these|the following|below)\b")
