@@ -22,7 +22,9 @@ from learnt.review.findings import Claims
 from learnt.store import remotes
 from learnt.workshop import plan
 from tests.support import codex
+from tests.support.claude import write_transcript
 from tests.support.driver import store
+from tests.support.events import edited, ran, typed
 
 TIME = datetime(2026, 1, 2, tzinfo=UTC)
 
@@ -111,3 +113,10 @@ def test_a_heading_keeps_its_words_without_the_closing_marks():
 
 def test_a_remote_without_a_host_loses_its_credentials(repo):
     assert remotes.normalise("https://me:hunter2@/shop.git", repo) == str(repo / "shop")
+
+
+def test_a_nul_in_a_path_does_not_stop_learning(learnt, repo):
+    learnt("config", "set", "ignore.paths", "secret/")
+    write_transcript(repo, typed("Always use pnpm"), edited("/a\0/b.py"), ran("ls", cwd=f"{repo}/a\0"))
+    learnt("learn")
+    assert learnt.texts() == ["Always use pnpm"]

@@ -2,6 +2,8 @@
 
 import os
 
+from learnt.base.worktree import real_path
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -10,8 +12,8 @@ if TYPE_CHECKING:
 def is_ignored(path: str, patterns: "Iterable[str]", root: str) -> bool:
     """Whether an absolute path is, or lies below, one of the patterns. Relative ones start at `root`."""
     for pattern in patterns:
-        place = os.path.realpath(os.path.join(root, os.path.expanduser(pattern)))
-        if _covers(os.path.join(place, ""), os.path.join(os.path.realpath(path), "")):
+        place = real_path(os.path.join(root, os.path.expanduser(pattern)))
+        if _covers(os.path.join(place, ""), os.path.join(real_path(path), "")):
             return True
     return False
 

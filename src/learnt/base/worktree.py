@@ -8,13 +8,18 @@ _KEPT_IN_REFTABLE = "refs/heads/.invalid"
 
 def find_root(folder: str) -> str:
     """The nearest work tree that holds `folder`; outside git, the folder itself."""
-    start = current = os.path.realpath(folder)
+    start = current = real_path(folder)
     while not is_root(current):
         parent = os.path.dirname(current)
         if parent == current:
             return start
         current = parent
     return current
+
+
+def real_path(path: str) -> str:
+    """Also of a path that a model made up: the system refuses even to look for one with a NUL in it."""
+    return os.path.realpath(path.replace("\0", "\ufffd"))
 
 
 def is_root(folder: str) -> bool:
@@ -60,7 +65,7 @@ def relative_to(root: str, path: str, cwd: str = "") -> str | None:
     absolute = os.path.normpath(os.path.join(cwd or root, path))
     prefix = os.path.join(root, "")
     if not absolute.startswith(prefix):
-        absolute = os.path.realpath(absolute)
+        absolute = real_path(absolute)
     return absolute[len(prefix) :].replace(os.sep, "/") if absolute.startswith(prefix) else None
 
 
