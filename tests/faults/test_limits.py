@@ -30,6 +30,7 @@ FILES = {
     "dotted key": (".learnt/config.toml", "a." * 1001 + "b = 1", 0, "add Cents", "1,000 dots"),
     "deep settings": (".learnt/config.toml", "a = " + "[" * 5000, 0, "add Cents", "nested too deeply"),
     "long number": (".learnt/config.toml", "a = " + "9" * 5000, 0, "add Cents", "not valid TOML"),
+    "hex": (".learnt/config.toml", "recall.budget = 0x" + "9" * 5000, 0, "add Cents", "too long"),
     "shared lesson": (".learnt/lessons/a.md", "Use uv", 65_537, "inbox", "65,536"),
     "todos": ("TODOS.md", "- [ ] Work", 1_000_001, "todo", "1,000,000 characters"),
     "plan": ("plan.md", "- [ ] Work", 1_000_001, "swarm plan.md --dry-run", "1,000,000 characters"),
