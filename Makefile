@@ -30,4 +30,6 @@ reference: .venv/ready
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --upgrade pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@# Python 3.11 adds it, and it slows every start, which no installation by uv or pipx has to bear.
+	@$(BIN)/pip uninstall --quiet --quiet --yes setuptools
 	@touch $@

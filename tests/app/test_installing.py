@@ -12,6 +12,7 @@ from learnt.agents.skills.shelves import SHELVES
 from learnt.agents.skills.skill import Skill
 from learnt.app.receipts import apply
 from learnt.cli.catalogue import COMMANDS
+from tests.support.driver import SCRIPTS
 from tests.support.workspace_files import snapshot
 
 
@@ -106,3 +107,12 @@ def test_the_server_follows_claude_codes_config_folder(home, learnt, monkeypatch
 
     server = json.loads((home / "work/.claude.json").read_text())["mcpServers"]["learnt"]
     assert (server["args"][-1], list(server["env"])) == ("mcp", ["LEARNT_HOME"])
+
+
+@pytest.mark.parametrize("name", ["python", "python3"])
+def test_hooks_count_as_installed_by_either_name_of_the_interpreter(learnt, monkeypatch, name):
+    learnt("install", "--agent", "claude")
+    monkeypatch.setattr("sys.executable", str(SCRIPTS / name))
+
+    assert learnt("status")["installed"] == ["claude"]
+    assert learnt("install", "--agent", "claude")["files"] == []

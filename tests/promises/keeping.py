@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from unittest import mock
 
+from learnt.agents.hook_command import interpreter
 from tests.support.repositories import commit, git
 
 BRANCH = "feat/cart"
@@ -74,7 +75,7 @@ def back_at(moment):
 
 def _places(home):
     in_a_folder_name = re.sub(r"[^A-Za-z0-9]", "-", str(home))
-    installation = (sys.executable, "<PYTHON>"), (sys.prefix, "<ENVIRONMENT>")
+    installation = (interpreter(), "<PYTHON>"), (sys.prefix, "<ENVIRONMENT>")
     return (str(home), "<HOME>"), (in_a_folder_name, "<HOME-AS-NAME>"), *installation
 
 

@@ -17,7 +17,15 @@ def hook_command(hook: Path, agent: str, *flags: str) -> str:
 def hook_arguments(hook: Path, agent: str, *flags: str) -> list[str]:
     # A first line of `#!` works neither on Windows nor with spaces in the path, so Python is named.
     # -E keeps the project's PYTHONPATH out.
-    return [Path(sys.executable).as_posix(), "-E", hook.as_posix(), agent, *flags]
+    return [interpreter(), "-E", hook.as_posix(), agent, *flags]
+
+
+def interpreter() -> str:
+    """By one name, whether learnt was started by an environment's `python` or its `python3`."""
+    given = Path(sys.executable)
+    usual = given.with_name("python")
+    is_alias = sys.prefix != sys.base_prefix and usual.exists() and usual.samefile(given)
+    return (usual if is_alias else given).as_posix()
 
 
 def calls_hook(command: object, agent: str) -> bool:

@@ -1,12 +1,12 @@
 """What an adapter provides besides its wire format: `history.py` and `setup.py`."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
+from learnt.agents.hook_command import interpreter
 from learnt.store.events import Event
 
 
@@ -64,7 +64,7 @@ class Target(Struct, frozen=True):
     @property
     def mcp_command(self) -> list[str]:
         """Starts learnt's MCP server, whatever the agent's PATH is."""
-        return [Path(sys.executable).as_posix(), "-P", "-m", "learnt", "mcp"]
+        return [interpreter(), "-P", "-m", "learnt", "mcp"]
 
 
 class Plan(Struct):
