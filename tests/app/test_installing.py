@@ -86,7 +86,10 @@ def test_an_older_skill_is_replaced_even_with_other_line_ends(learnt, why):
 
 
 def test_every_slash_command_runs_a_command_and_every_agent_has_a_folder():
-    assert {skill.runs[0].split()[1] for skill in slash_commands()} <= set(COMMANDS)
+    named = {skill.name.split("-")[1] for skill in slash_commands()}
+
+    assert {"learn", "status", "checkpoint", "health", "review", "triage", "ship", "autoship"} <= named
+    assert named <= set(COMMANDS)
     assert set(AGENTS) <= set(SHELVES)
 
 
