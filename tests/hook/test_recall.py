@@ -3,6 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from learnt.agents.wire import Signal
+from learnt.hook import dispatch
+from learnt.reflex import database
 from tests.support.claude import write_transcript
 from tests.support.driver import Learnt, eventually, logged, store, stored_bytes
 from tests.support.events import failed, ran, typed
@@ -156,3 +159,14 @@ def test_an_open_conversation_hears_of_a_lesson_that_is_reworded_or_revived(lear
         assert text in learnt.told("UserPromptSubmit", prompt="carry on")
     learnt("edit", first["id"], "--text", "Use pnpm 9")
     assert "Use pnpm 9" in learnt.told("UserPromptSubmit", prompt="carry on")
+
+
+def test_a_hook_lets_go_of_the_index_once_it_has_chosen(learnt, repo, monkeypatch):
+    learnt.import_rows(WEBHOOKS)
+    opened, connect = [], database.connect
+    monkeypatch.setattr(database, "connect", lambda folder: opened.append(connect(folder)) or opened[-1])
+    signal = Signal("UserPromptSubmit", "prompt", "one", str(repo))
+    signal.prompt = ABOUT_WEBHOOKS
+
+    assert "idempotency" in dispatch.answer(signal, dispatch.place_for(signal), "claude").context
+    assert [db.in_transaction for db in opened] == [False]

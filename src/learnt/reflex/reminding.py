@@ -102,7 +102,11 @@ class Reminder:
             known = self._marks.delivered()
             situation = recall.Situation(self._place.root, self._place.overruled, known, self._agent)
             most = self._place.setting("recall.per_prompt")
-            verdicts = recall.weigh(dbs, question, situation, most, self._now)
+            try:
+                verdicts = recall.weigh(dbs, question, situation, most, self._now)
+            finally:
+                for db in dbs:
+                    db.rollback()  # or a writer would wait for this hook, and the next hook for the writer
         chosen = [match.card for match, verdict in verdicts if verdict == recall.CHOSEN]
         if chosen or occasion != "file":
             candidates = [
