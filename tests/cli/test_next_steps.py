@@ -20,7 +20,7 @@ from tests.support.repositories import commit, make_repository
         ("replay", 0, "no conversation to replay"),
         ("export", 0, "there is no lesson to export"),
         ("import", 0, "`learnt import PATH`"),
-        ("promote --force", 2, "learnt promote ID --force"),
+        ("promote --force", 0, "learnt promote ID --force"),
         ("evolve --yes", 2, "--generate --yes"),
         ("timeline --since 2999-01-01", 2, "is in the future"),
         ("add ...", 2, "text needs a word"),

@@ -1,7 +1,6 @@
 import click
 
 from learnt.app import promoting
-from learnt.base.errors import UsageError
 from learnt.cli import render
 from learnt.cli.common import dry_run_option, here, json_option, respond
 
@@ -15,8 +14,6 @@ _NONE = "There is nothing to promote. To make a lesson global anyway: learnt pro
 @json_option
 def promote(name: str | None, force: bool, dry_run: bool, as_json: bool) -> None:
     """A lesson qualifies when it is active in two or more projects at a mean confidence of 0.8."""
-    if force and not name:
-        raise UsageError("--force needs a lesson", "Try: learnt promote ID --force.")
     memory = here()
     lessons = promoting.promote(memory, memory.find(name) if name else None, force=force, dry_run=dry_run)
     lines = [render.summary(lesson, f"from {', '.join(lesson.promoted_from)}") for lesson in lessons]
