@@ -41,7 +41,7 @@ class Notebook:
             for item in items
             if _wording(item.remark) in self._page.unrecorded and item.verdict == self.verdict_on(item.remark)
         ]
-        self._page.unrecorded.clear()
+        self._page.unrecorded -= {_wording(item.remark) for item in items}
         return found
 
     def is_newly_disputed(self, item: Item) -> bool:
