@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from learnt.base.clock import now
+from learnt.store import lines
 from tests.support.claude import write_transcript
 from tests.support.driver import run_hook, store
 from tests.support.events import typed
@@ -77,6 +78,20 @@ def test_changes_count_after_the_clock_is_set_back(learnt, repo, folder):
     assert (edited["text"], edited["confidence"]) == ("Keep prices in pence", 0.8)
     learnt("reject", stated["lesson"])
     assert learnt.texts("retired") == ["Keep prices in pence"]
+
+
+def test_outcomes_count_after_the_clock_is_set_back(learnt, folder):
+    lines.touch(folder / "outcomes-collected", int((now() + timedelta(days=400)).timestamp() * 1e9))
+
+    assert KEPT in learnt.told("SessionStart", "two")
+    assert learnt("status")["outcomes"]["delivered"] == 1
+
+
+def test_why_passes_over_a_damaged_mark(learnt, folder):
+    learnt.told("SessionStart", "two")
+    lines.append(folder / "conversations/two.jsonl", b'{"kind":"weighed"}\n{"kind":"delivered","ts":"x"}\n')
+
+    assert [each["lesson"]["text"] for each in learnt("why")["delivered"]] == [KEPT]
 
 
 def test_a_newer_versions_records_are_skipped_and_kept(learnt, repo, folder):

@@ -15,7 +15,7 @@ RELEASE = Path(keeping.__file__).with_name("0.1")
 PIECES = "stated¦active¦retired¦user-stated¦*¦(¦[¦Z¦-¦started¦failed"
 COMMANDS = "list --status all,timeline,checkpoint list --all-branches,review show,triage --history,todo --all"
 COMMANDS += ",autoship list,autoship status,status,retro,gaps,inbox,export,projects,ceremony,learn,prune"
-COMMANDS += ",add Cents,checkpoint resume,recall pnpm,guard list,trust,evolve --dry-run"
+COMMANDS += ",add Cents,checkpoint resume,recall pnpm,guard list,trust,why,evolve --dry-run"
 
 
 def rewritten(inputs, path):

@@ -1,16 +1,19 @@
 """`learnt why`: the last thing that a hook delivered here, or why it said nothing."""
 
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
 
 from msgspec import Struct
 
 from learnt.app.installed import installed_agents
 from learnt.app.status import why_off
+from learnt.base.clock import parse_time
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.memory import Memory
 from learnt.reflex.terms import spelled
-from learnt.store import layout, lines
+from learnt.store import layout
+from learnt.store.journal import Journal
 
 # Marks this close together were left by the same hook call.
 _SAME_CALL_SECONDS = 1.0
@@ -32,6 +35,23 @@ class Explanation(Struct, kw_only=True):
     withheld: list[Candidate] = []
 
 
+class _Weighed(Struct):
+    lesson: str
+    verdict: str
+    terms: list[str] = []
+    score: float | None = None
+
+
+class _Mark(Struct):
+    """The kinds that tell of a delivery. Any other line is passed over."""
+
+    kind: Literal["weighed", "delivered"]
+    ts: float
+    occasion: str
+    lesson: str = ""
+    candidates: list[_Weighed] = []
+
+
 def explain(memory: Memory) -> Explanation:
     if off := why_off(memory):
         return Explanation(reason=f"Nothing is delivered: {off}.")
@@ -39,18 +59,18 @@ def explain(memory: Memory) -> Explanation:
     latest = max(files, key=lambda path: path.stat().st_mtime_ns, default=None)
     if latest is None:
         return Explanation(reason=f"No hook has run in this project yet. {_way_to_a_hook(memory)}")
-    marks = _last_call(lines.read_objects(latest))
+    marks = _last_call(Journal(latest, _Mark))
     if not marks:
         return Explanation(
             conversation=latest.stem, reason="Nothing was delivered: no standing lesson holds here."
         )
     candidates = _candidates(memory, marks)
-    delivered = {mark["lesson"] for mark in marks if mark["kind"] == "delivered"}
+    delivered = {mark.lesson for mark in marks if mark.kind == "delivered"}
     return Explanation(
         reason=_reason(memory, bool(delivered), bool(candidates)),
         conversation=latest.stem,
-        ts=datetime.fromtimestamp(marks[-1]["ts"], UTC),
-        occasion=marks[-1]["occasion"],
+        ts=parse_time(marks[-1].ts),
+        occasion=marks[-1].occasion,
         delivered=[candidate for candidate in candidates if candidate.lesson.id in delivered],
         withheld=[candidate for candidate in candidates if candidate.lesson.id not in delivered],
     )
@@ -62,28 +82,24 @@ def _way_to_a_hook(memory: Memory) -> str:
     return "`learnt install` sets them up."
 
 
-def _last_call(marks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _last_call(marks: Iterable[_Mark]) -> list[_Mark]:
     """A call leaves at most one `weighed` mark, then one mark for each lesson that it delivered."""
-    call: list[dict[str, Any]] = []
+    call: list[_Mark] = []
     for mark in marks:
-        if mark.get("kind") not in ("weighed", "delivered"):
-            continue
-        same_occasion = call and mark["occasion"] == call[-1]["occasion"]
-        if mark["kind"] == "weighed" or not same_occasion or mark["ts"] - call[-1]["ts"] > _SAME_CALL_SECONDS:
+        same_occasion = call and mark.occasion == call[-1].occasion
+        if mark.kind == "weighed" or not same_occasion or mark.ts - call[-1].ts > _SAME_CALL_SECONDS:
             call = []
         call.append(mark)
     return call
 
 
-def _candidates(memory: Memory, marks: list[dict[str, Any]]) -> list[Candidate]:
-    noted: dict[str, dict[str, Any]] = {
-        mark["lesson"]: {"verdict": "standing lesson"} for mark in marks if mark["kind"] == "delivered"
-    }
-    noted |= {item["lesson"]: item for item in marks[0].get("candidates", ())}
+def _candidates(memory: Memory, marks: list[_Mark]) -> list[Candidate]:
+    delivered = [_Weighed(mark.lesson, "standing lesson") for mark in marks if mark.kind == "delivered"]
+    noted = {each.lesson: each for each in [*delivered, *marks[0].candidates]}
     return [
-        Candidate(lesson, item["verdict"], _words(lesson, item.get("terms", [])), item.get("score"))
-        for lesson_id, item in noted.items()
-        for lesson in memory.select("id = :id", id=lesson_id)
+        Candidate(lesson, each.verdict, _words(lesson, each.terms), each.score)
+        for each in noted.values()
+        for lesson in memory.select("id = :id", id=each.lesson)
     ]
 
 

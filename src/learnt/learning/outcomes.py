@@ -36,6 +36,7 @@ def collect(memory: Memory) -> None:
     folder, began = memory.project.folder, time.time_ns()
     marker = folder / _LAST_COLLECTED
     since = marker.stat().st_mtime_ns if marker.exists() else 0
+    since = since if since <= began else 0  # the clock was set back
     changes = {path: _last_change(folder, path) for path in (folder / layout.CONVERSATIONS).glob("*.jsonl")}
     trails = [_Trail(folder, path) for path, changed in changes.items() if changed >= since]
     for book in memory.books:

@@ -30,6 +30,7 @@ Item = TypeVar("Item", Lesson, Proposal)
 
 _PROPOSALS_AT_ONCE = 5000
 _SHORTEST_PREFIX = 3
+_LONGEST_SHOWN = 100
 
 
 class Memory:
@@ -79,7 +80,9 @@ class Memory:
             if found:
                 ids = ", ".join(lesson.id for lesson in found[:5])
                 raise LearntError(f"{name!r} fits {len(found)} lessons ({ids})", "Give the whole id.")
-        raise LearntError(f"There is no lesson {name!r} here", "See `learnt list --status all`.")
+        raise LearntError(
+            f"There is no lesson {name[:_LONGEST_SHOWN]!r} here", "See `learnt list --status all`."
+        )
 
     def by_book(self, items: Sequence[Item]) -> list[tuple[Book, list[Item]]]:
         groups = [(book, [item for item in items if self.book_of(item) is book]) for book in self.books]

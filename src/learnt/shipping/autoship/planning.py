@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from learnt.agents.headless.batch import Job
 from learnt.agents.headless.request import Request
 from learnt.base import git, templates
+from learnt.base.errors import LearntError
 from learnt.base.files import write_atomically
 from learnt.lessons import consulting
 from learnt.safety.excerpt import shorten
@@ -15,6 +16,7 @@ from learnt.safety.redaction import redact
 from learnt.safety.untrusted import Untrusted
 from learnt.shipping.autoship.context import Context, Result
 from learnt.shipping.autoship.runs import digest_of
+from learnt.store import documents
 from learnt.store.reviews import Size
 
 Answer = TypeVar("Answer")
@@ -71,7 +73,9 @@ def office_hours(context: Context) -> Result:
 
 def plan(context: Context) -> Result:
     run, folder = context.run, context.folder
-    brief = msgspec.json.decode((folder.path / "brief.json").read_bytes(), type=Brief)
+    brief = documents.load_if_whole(folder.path / "brief.json", Brief)
+    if brief is None:
+        raise LearntError("The run's brief is missing or damaged", "Abort it, and start another.")
     if not (research := folder.path / "research.json").exists():
         _keep(context, research.name, {"office hours": brief, **_research(context, brief)})
     request = _request(

@@ -18,6 +18,7 @@ from learnt.safety.redaction import redact
 from learnt.shipping.qa.bench import PREFIX, Bench, Verdict
 from learnt.shipping.qa.report import Report, Result, State
 from learnt.shipping.qa.writing import checks_for
+from learnt.store import documents
 from learnt.store.projects import Project
 
 _REPORT = "report.json"
@@ -30,10 +31,7 @@ def folder_for(project: Project, branch: str) -> Path:
 
 
 def last_report(folder: Path) -> Report | None:
-    try:
-        return msgspec.json.decode((folder / _REPORT).read_bytes(), type=Report)
-    except (OSError, msgspec.DecodeError):
-        return None
+    return documents.load_if_whole(folder / _REPORT, Report)
 
 
 def run(
