@@ -29,6 +29,7 @@ def forget(memory: Memory, lesson: Lesson, *, dry_run: bool = False) -> Forgotte
     eraser = Eraser(memory.book_of(lesson), lesson)
     copies = [*_transcripts(lesson, folders, eraser), *_other_lessons(memory, lesson, eraser)]
     copies += [f"the import from {lesson.imported_from}"] if lesson.imported_from else []
+    copies += map(str, eraser.left_in(folders))
     copies += sharing.files_of(memory, lesson)
     copies += map(str, ExportedFiles(memory.project.home).holding(eraser))
     copies += upkeep.before_forgetting(memory, lesson, eraser, dry_run=dry_run)

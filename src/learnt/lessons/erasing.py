@@ -9,9 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from learnt.base.files import DRAFTS, write_atomically
+from learnt.lessons import scrubbing
 from learnt.lessons.book import Book
 from learnt.lessons.lesson import Lesson
 from learnt.lessons.tombstones import ERASED, tombstone_for
+from learnt.reflex.terms import terms
 from learnt.store import layout
 from learnt.store.events import Event
 from learnt.store.journal import Journal
@@ -28,8 +30,11 @@ class Eraser:
         history = book.history(lesson.id)
         self._wordings = {item.fields["text"] for item in history if item.fields.get("text")}
         phrases = self._wordings | {evidence.quote for evidence in lesson.evidence if evidence.quote}
-        longest_first = sorted(phrases, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(_phrase_pattern, longest_first)), re.IGNORECASE)
+        self._pattern = _any_of(phrases)
+        # In other records, a word or two may be a state, a branch or a path.
+        self._sentences = _any_of(
+            each for each in phrases if len(each.split()) > 2 or (not each.isascii() and len(terms(each)) > 2)
+        )
 
     def erase(self, project_folders: Iterable[Path]) -> None:
         """The journal goes last, so that an interrupted run can be repeated."""
@@ -40,7 +45,9 @@ class Eraser:
                 Journal(path, dict).rewrite(self._drop_if_mentioned)
             (folder / layout.NEWS / self._lesson.id).unlink(missing_ok=True)
             self._scrub_checkpoints(folder)
+            scrubbing.scrub(folder, self._sentences)
             self._remove_drafts(folder)
+        scrubbing.scrub(Path(layout.home(), layout.GLOBAL), self._sentences)
         index = self._book.index
         with self._book.maintained():
             self._remove_drafts(self._book.folder)
@@ -52,6 +59,12 @@ class Eraser:
 
     def occurs_in(self, text: str) -> bool:
         return self._pattern.search(text) is not None
+
+    def left_in(self, project_folders: Iterable[Path]) -> list[Path]:
+        """The store's files that hold it, and that erasing does not change."""
+        return [
+            path for folder in project_folders for path in scrubbing.beyond_reach(folder, self._sentences)
+        ]
 
     def _scrub_checkpoints(self, folder: Path) -> None:
         """An automatic one goes whole: it may quote the words cut short, where no pattern finds them."""
@@ -100,6 +113,11 @@ class Eraser:
 
     def _scrub(self, text: str) -> str:
         return self._pattern.sub(ERASED, text)
+
+
+def _any_of(phrases: Iterable[str]) -> re.Pattern[str]:
+    longest_first = sorted(phrases, key=len, reverse=True)
+    return re.compile("|".join(map(_phrase_pattern, longest_first)) or "(?!)", re.IGNORECASE)
 
 
 def _phrase_pattern(phrase: str) -> str:

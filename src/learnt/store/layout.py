@@ -37,6 +37,8 @@ TRIAGE = "triage.jsonl"
 VERDICTS = "verdicts"
 RUNS = "runs"
 SWARMS = "swarms"
+QA = "qa"
+DESIGN = "design"
 TODOS = "todos.jsonl"
 HEALTH = "health.jsonl"
 RECAPS = "recaps.bin"
@@ -54,6 +56,7 @@ CATALOGUES = "catalogues"
 GAPS = "gaps.jsonl"
 GAPS_READ = "gaps-read.json"
 HISTORIES = (TIMELINE, HEALTH, REVIEWS, TRIAGE, TODOS)
+WORK = (RUNS, SWARMS, QA, DESIGN)
 
 _LONGEST_NAME = 80
 

@@ -24,7 +24,7 @@ from learnt.review.trial import trial
 from learnt.safety.excerpt import shorten
 from learnt.shipping.design import briefing, comparing, figma_api, pictures, shooting, sources
 from learnt.shipping.design.report import Report, Round, Status
-from learnt.store import projects
+from learnt.store import layout, projects
 
 _PATIENCE = 2  # rounds in a row that bring nothing
 _TURNS = 40
@@ -50,7 +50,7 @@ def sync(memory: Memory, source: str, options: Options, on_progress: OnProgress)
         raise UsageError("This is not a git repository, so no edit could be taken back", "Run `git init`.")
     design = sources.load(source, on_progress)
     projects.register(project)
-    (store := project.folder / "design").mkdir(exist_ok=True)
+    (store := project.folder / layout.DESIGN).mkdir(exist_ok=True)
     branch = worktree.line_of_work(str(project.root))
     with _alone(store), _without_token(), Timeline(project).span("design-sync", branch=branch) as span:
         folder = Path(mkdtemp(prefix=f"{now():%Y%m%d-%H%M%S}-", dir=store))

@@ -18,7 +18,7 @@ from learnt.safety.redaction import redact
 from learnt.shipping.qa.bench import PREFIX, Bench, Verdict
 from learnt.shipping.qa.report import Report, Result, State
 from learnt.shipping.qa.writing import checks_for
-from learnt.store import documents
+from learnt.store import documents, layout
 from learnt.store.projects import Project
 
 _REPORT = "report.json"
@@ -27,7 +27,7 @@ _WORST_FIRST: tuple[State, ...] = ("failed", "not-checkable", "passed")
 
 
 def folder_for(project: Project, branch: str) -> Path:
-    return project.folder / "qa" / hashlib.sha256(os.fsencode(branch)).hexdigest()[:16]
+    return project.folder / layout.QA / hashlib.sha256(os.fsencode(branch)).hexdigest()[:16]
 
 
 def last_report(folder: Path) -> Report | None:
