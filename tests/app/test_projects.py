@@ -1,9 +1,12 @@
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
+from learnt.exchange.team import ledger
 from learnt.lessons.memory import Memory
-from learnt.store import layout
+from learnt.store import documents, layout, lines
+from learnt.triage.history import History
 from tests.support.driver import Learnt
 from tests.support.repositories import make_repository
 
@@ -53,3 +56,31 @@ def test_gc_takes_only_dead_projects_and_spares_lessons(home, learnt):
     assert names(learnt) == ["alive", "taught"]
     learnt("projects", "gc", "--yes")
     assert names(learnt) == ["alive"]
+
+
+def test_a_merge_keeps_runs_evidence_and_shared_files_but_not_trust(home, repo, learnt):
+    blog = make_repository(home / "blog")
+    ours, theirs = (Memory.at(each).project.folder for each in (repo, blog))
+    for folder, root in ((ours, repo), (theirs, blog)):
+        Learnt(root).add("Keep drafts private")
+        lines.append(folder / "qa/main/report.json", folder.name.encode())
+    lines.append(theirs / "runs/abc123/plan.md", b"# Plan")
+    documents.save(theirs / layout.TEAM, {"trusted": "origin/main", "files": {"drafts.md": {}}})
+
+    learnt("projects", "merge", "blog")
+
+    assert (ours / "runs/abc123/plan.md").read_text() == "# Plan"
+    assert {path.read_text() for path in ours.glob("qa/*/report.json")} == {ours.name, theirs.name}
+    assert (list(ledger.load(ours).files), ledger.load(ours).trusted) == (["drafts.md"], "")
+
+
+def test_deleting_a_project_takes_its_triage_history_from_the_global_one(home, repo, learnt):
+    blog = make_repository(home / "blog")
+    lines.append(home / "greptile-history.md", b"2026-03-01 | acme/shop | fp | app.py | null-check\n")
+    learnt("import", home / "greptile-history.md")
+    imported = list(History(Memory.at(repo).project).by_id.values())
+    History(Memory.at(blog).project).add([replace(imported[0], id="own", repository="acme/gone")])
+
+    learnt("projects", "delete", "blog", "--yes")
+
+    assert History(Memory.at(repo).project).entries() == imported != []

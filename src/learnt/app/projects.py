@@ -7,12 +7,14 @@ from msgspec import Struct
 
 from learnt.app import authority
 from learnt.base.errors import LearntError
+from learnt.lessons.absorbing import absorb
 from learnt.lessons.book import STATUS, Book
 from learnt.lessons.memory import Memory
 from learnt.reflex import place
-from learnt.store import projects
-from learnt.store.journal import locked
+from learnt.store import layout, projects
+from learnt.store.journal import Journal, locked
 from learnt.store.projects import ProjectRecord
+from learnt.store.triage import Entry
 
 
 class Overview(Struct):
@@ -49,7 +51,7 @@ def merge(memory: Memory, other: Overview) -> None:
     record = next(record for record in projects.known() if record.id == other.id)
     with locked(memory.project.folder, "learn"):
         projects.adopt(memory.project, record)
-        memory.absorb(memory.project.folder.with_name(other.id))
+        absorb(memory.own, memory.project.folder.with_name(other.id))
     _forget_places(memory, other)
     memory.prepare_hooks()
 
@@ -57,7 +59,16 @@ def merge(memory: Memory, other: Overview) -> None:
 def delete(memory: Memory, project: Overview) -> None:
     authority.require_user("projects")
     _forget_places(memory, project)
-    shutil.rmtree(memory.project.folder.with_name(project.id))
+    folder = memory.project.folder.with_name(project.id)
+    _drop_from_global_triage(memory, folder)
+    shutil.rmtree(folder)
+
+
+def _drop_from_global_triage(memory: Memory, folder: Path) -> None:
+    if own := {entry.id for entry in Journal(folder / layout.TRIAGE, Entry)}:
+        with locked(memory.everywhere.folder, "triage"):
+            everywhere = Journal(memory.everywhere.folder / layout.TRIAGE, Entry)
+            everywhere.rewrite(lambda line, entry: b"" if entry and entry.id in own else line)
 
 
 def _overview(memory: Memory, record: ProjectRecord) -> Overview:

@@ -17,7 +17,6 @@ from learnt.lessons.lesson import Lesson
 from learnt.lessons.proposal import Proposal
 from learnt.reflex import place
 from learnt.store import layout, lines, projects
-from learnt.store.journal import locked
 from learnt.store.projects import Project
 
 # Every command imports this module, so what a search does without is imported where it is needed.
@@ -173,28 +172,9 @@ class Memory:
         record = self.project.record
         earlier = projects.earlier_identity(self.project)
         if earlier:
-            self.absorb(self.project.home / layout.PROJECTS / earlier.id)
+            from learnt.lessons.absorbing import absorb
+
+            absorb(self.own, self.project.home / layout.PROJECTS / earlier.id)
         if earlier or (record and not record.has_remote(self.project.remote)):
             projects.register(self.project, *(earlier.roots if earlier else ()))
             self.prepare_hooks()
-
-    def absorb(self, folder: Path) -> None:
-        """Take over another project's folder. Journals merge as a union, so a repeat does no harm."""
-        import shutil
-
-        def take(name: str) -> None:
-            if (folder / name).exists():
-                lines.append(self.own.folder / name, (folder / name).read_bytes(), durable=True)
-
-        with self.own.maintained():
-            for name in (layout.FORGOTTEN, layout.LESSONS, layout.OUTCOMES, *layout.HISTORIES):
-                take(name)
-            for name in (layout.OBSERVATIONS, layout.CONVERSATIONS):
-                for path in (folder / name).glob("*.jsonl"):
-                    lines.append(self.own.folder / name / path.name, path.read_bytes())
-            if (checkpoints := folder / layout.CHECKPOINTS).is_dir():
-                shutil.copytree(checkpoints, self.own.folder / layout.CHECKPOINTS, dirs_exist_ok=True)
-        for name, lock in ((layout.EVOLVED, "evolve"), (layout.GAPS, "gaps")):
-            with locked(self.own.folder, lock):
-                take(name)
-        shutil.rmtree(folder, ignore_errors=True)
