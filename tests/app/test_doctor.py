@@ -7,6 +7,8 @@ import pytest
 from learnt.agents.protocol import Target
 from learnt.app import installing
 from learnt.app.doctor import agents
+from learnt.lessons.memory import Memory
+from learnt.store import layout
 from tests.support.claude import write_transcript
 from tests.support.driver import SCRIPTS, run_hook, store, stored_bytes
 from tests.support.events import typed
@@ -101,3 +103,14 @@ def test_damaged_state_is_named_and_does_not_keep_hooks_installed(home, learnt):
     assert sum("is damaged" in fault for fault in faults(learnt)) == 3
     learnt("uninstall")
     assert "learnt-hook" not in (home / ".claude" / "settings.json").read_text()
+
+
+@pytest.mark.parametrize("name", layout.HISTORIES)
+def test_a_torn_line_in_a_history_is_named(learnt, repo, name):
+    learnt.add("Keep prices in cents")
+    path = Memory.at(repo).project.folder / name
+    path.write_text('{}\n{"v":1,"ts":"20\n')
+
+    details = [check["detail"] for check in json.loads(learnt.run("doctor", "--json").out)["checks"]]
+
+    assert f"{path}: cannot read line 2" in details

@@ -81,6 +81,8 @@ def _stages(memory: Memory) -> dict[str, datetime | None]:
         "lesson": modified(folder / layout.LESSONS),
         "delivery": by_kind.get("delivered", 0),
         "stop": by_kind.get("stopped", 0),
+        "timeline": modified(folder / layout.TIMELINE),
+        "checkpoint": max(map(modified, (folder / layout.CHECKPOINTS).glob("*.md")), default=0),
         "model answer": max((each.ts.timestamp() for each in calls if not each.error), default=0),
     }
     return {stage: datetime.fromtimestamp(moment, UTC) if moment else None for stage, moment in times.items()}

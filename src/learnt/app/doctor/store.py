@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from typing import Any
 
 from learnt.app.doctor.check import Check, fixable
 from learnt.app.receipts import Receipts
@@ -10,6 +11,7 @@ from learnt.lessons.book import Book
 from learnt.lessons.memory import Memory
 from learnt.reflex import brief, place
 from learnt.store import layout, lines
+from learnt.store.journal import Journal
 
 
 def store_checks(memory: Memory) -> Iterator[Check]:
@@ -19,7 +21,7 @@ def store_checks(memory: Memory) -> Iterator[Check]:
     if not os.access(home, os.W_OK):
         yield Check("store", "problem", f"{home} cannot be written", "Change its owner, or set LEARNT_HOME.")
         return
-    found = [check for book in memory.books for check in _book_checks(book)]
+    found = [check for book in memory.books for check in (*_index_checks(book), *_journal_checks(book))]
     if os.name == "posix" and stat.S_IMODE(home.stat().st_mode) & ~lines.PRIVATE_FOLDER:
         found.append(fixable("store", f"others can open {home}", lambda: home.chmod(lines.PRIVATE_FOLDER)))
     if (memory.project.folder / layout.PROJECT).exists() and not memory.project.record:
@@ -33,7 +35,7 @@ def store_checks(memory: Memory) -> Iterator[Check]:
     yield from found or [Check("store", "ok", "the journals and indexes are whole")]
 
 
-def _book_checks(book: Book) -> Iterator[Check]:
+def _index_checks(book: Book) -> Iterator[Check]:
     if not book.index.operations.size():
         return
     if not (book.index.is_current() and book.index.is_sound() and brief.load(str(book.folder))):
@@ -41,12 +43,15 @@ def _book_checks(book: Book) -> Iterator[Check]:
         yield Check(
             "store", "problem", detail, "Run `learnt doctor --fix`.", lambda: book.refresh(verify=True)
         )
-    for journal in (book.index.operations, book.index.outcomes, book.index.tombstones):
-        bad = [
-            str(number)
-            for number, (line, record) in enumerate(journal.scan(), 1)
-            if not (record or line.isspace())
-        ]
-        if bad:
+
+
+def _journal_checks(book: Book) -> Iterator[Check]:
+    """The histories need only be JSON: what their rows must hold depends on the tool that wrote them."""
+    journals: list[Journal[Any]] = [book.index.operations, book.index.outcomes, book.index.tombstones]
+    for journal in journals + [Journal(book.folder / name, dict) for name in layout.HISTORIES]:
+        scanned = enumerate(journal.scan(), 1)
+        if bad := [
+            str(number) for number, (line, record) in scanned if record is None and not line.isspace()
+        ]:
             remedy = "Upgrade learnt if a newer version wrote it; otherwise correct or delete it."
             yield Check("store", "warning", f"{journal.path}: cannot read line {', '.join(bad[:10])}", remedy)
