@@ -22,7 +22,7 @@ _NAMES: dict[Tool, str] = {
 _NAME = re.compile(r'data-tool-name="([^"]*)"|Tool use: \*\*([^*\n]+)\*\*')
 _SHELL_LANGUAGES = ("bash", "sh", "shell", "zsh", "powershell")
 _INLINE_CODE = re.compile(r"^(?:<summary>Tool use: \*\*\w+\*\*)? ?`(?!``)(.+)`(?:</summary>)?$", re.MULTILINE)
-_COMMAND_IN_SUMMARY = re.compile(r"Run command: ([^<]+)</summary>")
+_COMMAND_IN_SUMMARY = re.compile(r"Run command: ([^<]+)(</summary>)?")
 _PATH = re.compile(
     r"(?:Read|Edit) file: ([^<\n]+)|\]\(file://([^)#\s]+)|^The file (.+?) has been updated", re.MULTILINE
 )
@@ -59,7 +59,8 @@ def _command_and_output(section: str, blocks: list[tuple[str, str]]) -> tuple[st
         return command, ""
     if inline := _INLINE_CODE.search(section.partition("\n```")[0]):
         return html.unescape(inline[1]) if inline[0].startswith("<") else inline[1], first
-    summary = _COMMAND_IN_SUMMARY.search(section)
+    # The ending is optional in the pattern, so that a long text is not searched again from each opening.
+    summary = next((found for found in _COMMAND_IN_SUMMARY.finditer(section) if found[2]), None)
     return html.unescape(summary[1]) if summary else "", first
 
 
