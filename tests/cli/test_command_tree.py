@@ -6,7 +6,6 @@ from collections import defaultdict
 import click
 import pytest
 
-from learnt.cli.catalogue import SECTIONS
 from tests.support.reference import commands
 
 TREE = {context.command_path.removeprefix("learnt "): context for context in commands()}
@@ -18,24 +17,11 @@ OPTIONS = [
 ]
 # Whatever else changes something has --dry-run.
 ONLY_READ = {
-    *[
-        "status",
-        "why",
-        "list",
-        "search",
-        "show",
-        "recall",
-        "replay",
-        "check",
-        "retro",
-        "guard",
-        "checkpoint",
-        "timeline",
-    ],
-    *("gaps", "config", "projects", "guard test", "checkpoint resume", "config get"),
+    *("status", "why", "list", "search", "show", "recall", "replay", "check", "retro", "guard", "checkpoint"),
+    *("timeline", "gaps", "config", "projects", "guard test", "checkpoint resume", "config get", "autoship"),
+    *("autoship status", "design", "todo", "review show", "prs", "envelope", "ceremony", "trust", "ideate"),
 }
-ASK_OR_SERVE = {"inbox", "ui", "mcp"}
-DELIVERY = set(SECTIONS["Delivery"])
+ASK_OR_SERVE = {"inbox", "todo triage", "ui", "mcp", "worker"}
 
 
 def test_every_command_takes_json_and_says_what_it_does():
@@ -48,10 +34,10 @@ def test_every_option_is_explained():
     assert [f"{name} {option.opts[0]}" for name, option in OPTIONS if not option.help] == []
 
 
-def test_whatever_changes_knowledge_can_be_tried_first():
-    knowledge = {name for name in TREE if name.split()[0] not in DELIVERY and not name.endswith(" list")}
+def test_whatever_changes_something_can_be_tried_first():
+    named = {name for name in TREE if not name.endswith(" list")}
     with_dry_run = {name for name, option in OPTIONS if "--dry-run" in option.opts}
-    assert knowledge - with_dry_run == ONLY_READ | ASK_OR_SERVE
+    assert named - with_dry_run == ONLY_READ | ASK_OR_SERVE
 
 
 def test_a_flag_takes_the_same_kind_of_value_everywhere():

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.support import swarm
+from tests.support.driver import stored_bytes
 from tests.support.repositories import git
 
 PAID = [
@@ -69,3 +70,22 @@ def test_an_endpoint_is_not_paid_to_edit(learnt, plan, monkeypatch):
     monkeypatch.setenv("LEARNT_MODEL_ENDPOINT", "http://127.0.0.1:1/v1")
 
     assert "cannot edit files" in learnt.run("swarm", plan).err
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("todo approve {todo}", "approved"),
+        ("todo defer {todo}", "deferred"),
+        ("todo drop {todo}", "dropped"),
+        ("trust report --class docs", "Would record"),
+        ("qa totals", "would check: totals"),
+    ],
+)
+def test_a_dry_run_stores_nothing(learnt, repo, command, shown):
+    (repo / "TODOS.md").write_text("- [ ] Add a logo\n")
+    [todo], before = learnt("todo")["todos"], stored_bytes()
+
+    done = learnt.run(*command.format(todo=todo["id"]).split(), "--dry-run")
+
+    assert (done.code, shown in done.out, stored_bytes()) == (0, True, before)

@@ -327,6 +327,7 @@ def test_skipping_a_finding_does_not_hide_its_neighbour(learnt, endpoint):
     script(endpoint, critical=[finds(claim(), claim(line=3, evidence="return row", summary="Rows leak"))])
     first, second = learnt("review")["findings"]
 
+    learnt("review", "skip", second["id"], "--dry-run")
     learnt("review", "skip", first["id"])
 
     assert learnt("review", "show")["findings"] == [second]

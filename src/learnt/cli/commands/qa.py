@@ -22,9 +22,15 @@ from learnt.workshop.plan import parse
 @click.option("--plan", type=plan_file, help="Use its criteria.")
 @click.option("--fresh", is_flag=True, help="Write new checks, even if the criteria are the same.")
 @max_cost_option()
+@click.option("--dry-run", is_flag=True, help="List the criteria; ask no model, and run nothing.")
 @json_option
 def qa(
-    criteria: tuple[str, ...], plan: Path | None, fresh: bool, max_cost: float | None, as_json: bool
+    criteria: tuple[str, ...],
+    plan: Path | None,
+    fresh: bool,
+    max_cost: float | None,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Your agent writes the checks, which costs money. learnt runs them: commands, requests and a browser."""
     wanted = [text.strip() for text in (*criteria, *(_criteria_in(plan) if plan else ())) if text.strip()]
@@ -32,6 +38,9 @@ def qa(
         raise UsageError("There is nothing to check", "Give criteria as arguments, or `--plan FILE`.")
     if criteria[1:] and all(re.fullmatch(r"[!-~]+", each) for each in criteria):
         raise UsageError("Each word would be a criterion of its own", "Put each criterion in quotes.")
+    if dry_run:
+        respond(as_json, {"criteria": wanted}, [render.plain(f"would check: {each}", 300) for each in wanted])
+        return
     memory = here()
     warn(memory.config.warnings)
     project = memory.project

@@ -9,7 +9,16 @@ from learnt.app import authority
 from learnt.base import worktree
 from learnt.base.errors import LearntError, UsageError
 from learnt.cli import render, review_report
-from learnt.cli.common import has_terminal, here, json_option, key_among, progress, respond, warn
+from learnt.cli.common import (
+    dry_run_option,
+    has_terminal,
+    here,
+    json_option,
+    key_among,
+    progress,
+    respond,
+    warn,
+)
 from learnt.cli.delivery import batch_for, items_to_audit, max_cost_option, plan_file
 from learnt.cli.options import Family
 from learnt.lessons.memory import Memory
@@ -123,21 +132,30 @@ def fix_findings(ids: tuple[str, ...], max_cost: float | None, dry_run: bool, as
 @click.option("--false-positive", is_flag=True, help="It is not a bug.")
 @click.option("--undo", is_flag=True, help="Show it again.")
 @click.option("--reason", default="", help="Kept with the decision.")
+@dry_run_option
 @json_option
 def skip(
-    *, ids: tuple[str, ...], defer: bool, false_positive: bool, undo: bool, reason: str, as_json: bool
+    *,
+    ids: tuple[str, ...],
+    defer: bool,
+    false_positive: bool,
+    undo: bool,
+    reason: str,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Hide findings until their code changes."""
     if defer + false_positive + undo > 1:
         raise UsageError("--defer, --false-positive and --undo contradict each other", "Give one of them.")
     flags: dict[Action, bool] = {"deferred": defer, "false-positive": false_positive, "reopened": undo}
     action: Action = next((name for name, is_given in flags.items() if is_given), "skipped")
-    if not undo:
+    if not (undo or dry_run):
         authority.require_user_naming("skip", ids)
     project = here().project
     chosen = list(map(Ledger(project).find, ids))
-    _decide(project, chosen, action, redact(reason))
-    lines = [f"{action}: {each.id} {render.plain(each.summary)}" for each in chosen]
+    if not dry_run:
+        _decide(project, chosen, action, redact(reason))
+    lines = [f"{'would be ' * dry_run}{action}: {each.id} {render.plain(each.summary)}" for each in chosen]
     respond(as_json, {"findings": list(map(review_report.finding_data, chosen))}, lines)
 
 

@@ -8,7 +8,6 @@ from learnt.cli import render
 from learnt.cli.common import dry_run_option, has_terminal, here, json_option, key_among, progress, respond
 from learnt.cli.delivery import max_cost_option, parallel_option
 from learnt.cli.options import Family
-from learnt.store.projects import Project
 from learnt.store.todos import Status
 from learnt.workshop.todos import backlog
 from learnt.workshop.todos.backlog import Todo
@@ -57,26 +56,29 @@ def triage(everything: bool, as_json: bool) -> None:
 
 @todo.command()
 @_ids_argument
+@dry_run_option
 @json_option
-def approve(ids: tuple[str, ...], as_json: bool) -> None:
+def approve(ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Mark todos as ready to be worked on, as they are worded now."""
-    _show(as_json, _decide(here().project, ids, "approved"))
+    _decide(ids, "approved", dry_run, as_json)
 
 
 @todo.command()
 @_ids_argument
+@dry_run_option
 @json_option
-def defer(ids: tuple[str, ...], as_json: bool) -> None:
+def defer(ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Put todos off; `triage --all` asks about them again."""
-    _show(as_json, _decide(here().project, ids, "deferred"))
+    _decide(ids, "deferred", dry_run, as_json)
 
 
 @todo.command()
 @_ids_argument
+@dry_run_option
 @json_option
-def drop(ids: tuple[str, ...], as_json: bool) -> None:
+def drop(ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Decide against todos."""
-    _show(as_json, _decide(here().project, ids, "dropped"))
+    _decide(ids, "dropped", dry_run, as_json)
 
 
 @todo.command()
@@ -111,12 +113,16 @@ def resolve(parallel: int | None, max_cost: float | None, dry_run: bool, as_json
     swarm_report.conclude(memory, plan, swarm, as_json)
 
 
-def _decide(project: Project, names: tuple[str, ...], status: Status) -> list[Todo]:
-    todos = backlog.find(project, names)
+def _decide(names: tuple[str, ...], status: Status, dry_run: bool, as_json: bool) -> None:
+    project = here().project
+    todos = [replace(each, status=status) for each in backlog.find(project, names)]
+    if dry_run:
+        respond(as_json, {"todos": todos}, ["They would be:", *_lines(todos)])
+        return
     if status in _USERS_WORD:
         authority.require_user_naming(_USERS_WORD[status], names)
     backlog.decide(project, [each.id for each in todos], status)
-    return [replace(each, status=status) for each in todos]
+    _show(as_json, todos)
 
 
 def _show(as_json: bool, todos: list[Todo]) -> None:

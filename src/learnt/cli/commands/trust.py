@@ -5,7 +5,7 @@ import click
 from learnt.base import commits
 from learnt.base.clock import now
 from learnt.base.errors import UsageError
-from learnt.cli.common import here, json_option, respond, warn
+from learnt.cli.common import dry_run_option, here, json_option, respond, warn
 from learnt.cli.options import Family
 from learnt.cli.render import bold, counted, day, dim, plain
 from learnt.review.ceremony.classifying import classes_of_path
@@ -65,8 +65,11 @@ def trust(context: click.Context, as_json: bool) -> None:
     help="The class to lower; may be repeated. By default those of COMMIT.",
 )
 @click.option("--reason", default="", help="What went wrong.")
+@dry_run_option
 @json_option
-def report(commit: str | None, classes: tuple[ChangeClass, ...], reason: str, as_json: bool) -> None:
+def report(
+    commit: str | None, classes: tuple[ChangeClass, ...], reason: str, dry_run: bool, as_json: bool
+) -> None:
     """Record a regression, which COMMIT caused."""
     project = here().project
     cause = commits.resolve(project.root, commit) if commit else ""
@@ -81,12 +84,14 @@ def report(commit: str | None, classes: tuple[ChangeClass, ...], reason: str, as
         raise UsageError("No class to lower", "Give --class, or a commit that changed files.")
     named = tuple(name for name in CLASSES if name in classes)
     record = ReportedRegression(ts=now(), classes=named, commit=cause, reason=redact(reason))
-    Ledger(project).append([record])
+    if not dry_run:
+        Ledger(project).append([record])
+    done = "Would record" if dry_run else "Recorded"
     setback = Setback(record.ts, "reported", named, (), cause, record.reason)
     respond(
         as_json,
         {"regression": _regression_data(setback)},
-        [f"Recorded a regression in {', '.join(named)}. See `learnt trust`."],
+        [f"{done} a regression in {', '.join(named)}. See `learnt trust`."],
     )
 
 
