@@ -16,10 +16,12 @@ from learnt.base.errors import LearntError
 from learnt.base.files import read_text
 from learnt.continuity.checkpoints import document
 from learnt.exchange.reading import read_path
+from learnt.learning import live
+from learnt.lessons.memory import Memory
 from learnt.reflex import shell
 from learnt.review import diff
 from learnt.review.findings import Claims
-from learnt.store import remotes
+from learnt.store import lines, remotes
 from learnt.workshop import plan
 from tests.support import codex
 from tests.support.claude import write_transcript
@@ -120,3 +122,21 @@ def test_a_nul_in_a_path_does_not_stop_learning(learnt, repo):
     write_transcript(repo, typed("Always use pnpm"), edited("/a\0/b.py"), ran("ls", cwd=f"{repo}/a\0"))
     learnt("learn")
     assert learnt.texts() == ["Always use pnpm"]
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_a_long_invalid_line_in_chinese_does_not_crash_the_shell_parser(padding):
+    for unit in ("(中", "中=(", "$((中", "${中", "[[ 中", "中)", "a=(中"):
+        assert shell.parse("a" * padding + unit * 700) == []
+    assert shell.parse("echo " + "a" * padding + "中" * 3000)[0].program == "echo"
+
+
+def test_a_mark_with_a_damaged_transcript_is_passed_over(learnt, repo):
+    learnt.add("Keep prices in cents")
+    folder = Memory.at(repo).project.folder
+    lines.append(
+        folder / "conversations/one.jsonl", b'{"transcript":["a"],"ts":"x"}\n{"transcript":"b","ts":1}\n'
+    )
+
+    assert live.transcript_names(folder, 60) == ["b"]
+    assert "Unexpected" not in learnt.run("doctor").err

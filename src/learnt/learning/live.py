@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from learnt.agents.payload import text_at
 from learnt.learning import transcripts
 from learnt.store import layout, lines
 from learnt.store.events import Event
@@ -18,7 +19,7 @@ def transcript_names(project_folder: Path, within_seconds: float) -> list[str]:
         for path in sorted(recent, key=changed.__getitem__, reverse=True)
         for mark in lines.read_objects(path)
     )
-    return list(dict.fromkeys(mark["transcript"] for mark in marks if mark.get("transcript")))
+    return list(dict.fromkeys(name for mark in marks if (name := text_at(mark, "transcript"))))
 
 
 def prompts_in(name: str) -> Iterator[Event]:

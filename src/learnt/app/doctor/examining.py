@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from learnt.agents.payload import text_at
 from learnt.agents.registry import AGENTS
 from learnt.app import status
 from learnt.app.doctor.agents import agent_checks, editor_checks
 from learnt.app.doctor.check import Check, modified
 from learnt.app.doctor.store import store_checks
+from learnt.base.clock import parse_time
 from learnt.base.errors import LearntError
 from learnt.learning.observer import budget
 from learnt.lessons.memory import Memory
@@ -70,9 +72,8 @@ def _stages(memory: Memory) -> dict[str, datetime | None]:
     marks = (
         mark for path in (folder / layout.CONVERSATIONS).glob("*.jsonl") for mark in lines.read_objects(path)
     )
-    by_kind = {
-        kind: moment for moment, kind in sorted((mark.get("ts", 0), mark.get("kind", "")) for mark in marks)
-    }
+    dated = [(moment, text_at(mark, "kind")) for mark in marks if (moment := parse_time(mark.get("ts")))]
+    by_kind = {kind: moment.timestamp() for moment, kind in sorted(dated)}
     calls = [each for each in usage.journal(memory.project.home) if each.project == memory.project.id]
     times = {
         "hook": max(by_kind.values(), default=0),

@@ -12,6 +12,7 @@ MOST_BARS = 5_000  # recovering from an error in a pipeline is quadratic without
 _ALWAYS_QUICK = 2_000  # bytes
 _MOST_READINGS = 100
 _PIECE = 128
+_CONTINUATION_BYTES = range(0x80, 0xC0)  # of UTF-8
 _OPERATORS = ("&&", "||", "|", "|&", ";", "&", "then")
 _SPLICED = ("list", "pipeline", "redirected_statement", "heredoc_redirect")
 _SIMPLE = ("command", "declaration_command", "unset_command")
@@ -57,7 +58,11 @@ def _is_quick(parser: "Parser", source: bytes) -> bool:
     def piece_at(offset: int, _: object) -> bytes:
         nonlocal allowed
         allowed -= 1
-        return source[offset : offset + _PIECE] if allowed > 0 else b""
+        end = offset + _PIECE
+        # Whole characters: tree-sitter asks again for half of one, and crashes if it then gets nothing.
+        while end < len(source) and source[end] in _CONTINUATION_BYTES:
+            end += 1
+        return source[offset:end] if allowed > 0 else b""
 
     return source.count(b"|") <= MOST_BARS and not parser.parse(piece_at).root_node.has_error and allowed > 0
 
