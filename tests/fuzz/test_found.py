@@ -140,3 +140,13 @@ def test_a_mark_with_a_damaged_transcript_is_passed_over(learnt, repo):
 
     assert live.transcript_names(folder, 60) == ["b"]
     assert "Unexpected" not in learnt.run("doctor").err
+
+
+def test_deeply_nested_details_are_shown(learnt, repo):
+    learnt("timeline", "add", '{"skill": "health", "event": "completed", "score": 7}')
+    path = Memory.at(repo).project.folder / "timeline.jsonl"
+    path.write_bytes(path.read_bytes().replace(b'"score":7', b'"score":' + b"[" * 600 + b"]" * 600))
+
+    done = learnt.run("timeline", "--json")
+
+    assert (done.code, "[" * 600 in done.out) == (0, True)

@@ -12,6 +12,8 @@ from msgspec import Struct
 from learnt.lessons import lesson
 from learnt.store.guards import CommandPattern
 
+_DEEPEST_LESSON = 30  # anything further down is a record's own details, which may nest without end
+
 
 class Evidence(Struct):
     conversation: str
@@ -71,19 +73,21 @@ def fields_of(record: Any) -> dict[str, Any]:
     return msgspec.structs.asdict(shown) if isinstance(shown, Struct) else dict(shown)
 
 
-def public(value: Any) -> Any:
+def public(value: Any, depth: int = 0) -> Any:
     """The same data, with every lesson in it as it is shown."""
+    if depth > _DEEPEST_LESSON:
+        return value
     if isinstance(value, lesson.Lesson):
         return msgspec.convert(value, Lesson, from_attributes=True)
     if isinstance(value, dict):
-        return {name: public(item) for name, item in value.items()}
+        return {name: public(item, depth + 1) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [public(item) for item in value]
+        return [public(item, depth + 1) for item in value]
     if isinstance(value, Struct):
         shown = copy(value)  # not a dict, which would lose how it names and omits its fields
         for name in value.__struct_fields__:
-            msgspec.structs.force_setattr(shown, name, public(getattr(value, name)))
+            msgspec.structs.force_setattr(shown, name, public(getattr(value, name), depth + 1))
         return shown
     if dataclasses.is_dataclass(value):
-        return {each.name: public(getattr(value, each.name)) for each in dataclasses.fields(value)}
+        return {each.name: public(getattr(value, each.name), depth + 1) for each in dataclasses.fields(value)}
     return value
