@@ -1,10 +1,10 @@
 """learnt in the real OpenCode."""
 
 import json
-import sys
 
 import pytest
 
+from learnt.agents.hook_command import interpreter
 from learnt.agents.opencode.history import OpenCodeHistory
 from learnt.agents.protocol import Reading
 from tests.rig.model import calls, says
@@ -124,7 +124,7 @@ def test_typed_words_are_trusted_and_lessons_outlast_compaction(opencode, sandbo
 
 def test_a_plugin_whose_learnt_is_gone_blocks_nothing(opencode, sandbox, model, repo, ran):
     plugin = sandbox.home / ".config/opencode/plugins/learnt.js"
-    plugin.write_text(plugin.read_text().replace(sys.executable, "/removed/python"))
+    plugin.write_text(plugin.read_text().replace(interpreter(), "/removed/python"))
     model.on("Set it up", bash("npm install"))
 
     opencode.headless(repo, "Set it up")
