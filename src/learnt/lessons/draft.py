@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from learnt.base.clock import now
 from learnt.base.errors import LearntError
+from learnt.base.nested import with_strings
 from learnt.lessons.folding import Folding
 from learnt.lessons.index import Index
 from learnt.lessons.lesson import Lesson
@@ -206,7 +207,7 @@ class Draft:
 # A text is cleaned when it is compared and again when it is stored, and short values repeat.
 @lru_cache(maxsize=256)
 def cleaned_text(text: str) -> str:
-    return text and redact(_UNPRINTABLE.sub("", text)).strip()
+    return text and _printable_and_redacted(text).strip()
 
 
 def cleaned_evidence(evidence: Evidence) -> Evidence:
@@ -226,16 +227,12 @@ def _cleaned_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     if "files" in cleaned:
         cleaned["files"] = [" ".join(cleaned_text(name).splitlines()) for name in cleaned["files"] if name]
     for name in filter(cleaned.get, ("guard", "loaded_by", "promoted_from", "models")):
-        cleaned[name] = _cleaned_strings(msgspec.to_builtins(cleaned[name]))
+        cleaned[name] = with_strings(msgspec.to_builtins(cleaned[name]), _printable_and_redacted)
     return cleaned
 
 
-def _cleaned_strings(value: object) -> object:
-    if isinstance(value, dict):
-        return {name: _cleaned_strings(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_cleaned_strings(item) for item in value]
-    return redact(_UNPRINTABLE.sub("", value)) if isinstance(value, str) else value
+def _printable_and_redacted(text: str) -> str:
+    return redact(_UNPRINTABLE.sub("", text))
 
 
 def _suspicion(fields: Mapping[str, Any], evidence: Iterable[Evidence]) -> str | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from learnt.base.files import write_atomically
+from learnt.base.nested import with_strings
 from learnt.lessons.tombstones import ERASED
 from learnt.store import layout
 from learnt.store.journal import Journal, locked
@@ -50,15 +51,7 @@ def _scrubbed(data: bytes, pattern: re.Pattern[str]) -> bytes:
     """What does not hold the sentences stays byte for byte; what is damaged is treated as text."""
     try:
         value = json.loads(data)
-        revised = _in_every_string(value, pattern)
+        revised = with_strings(value, lambda text: pattern.sub(ERASED, text))
         return data if revised == value else msgspec.json.encode(revised) + b"\n"
     except (ValueError, RecursionError):
         return pattern.sub(ERASED, data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-
-
-def _in_every_string(value: object, pattern: re.Pattern[str]) -> object:
-    if isinstance(value, dict):
-        return {name: _in_every_string(item, pattern) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_in_every_string(item, pattern) for item in value]
-    return pattern.sub(ERASED, value) if isinstance(value, str) else value

@@ -10,6 +10,7 @@ from learnt.agents.headless.request import Request
 from learnt.base import git, templates
 from learnt.base.errors import LearntError
 from learnt.base.files import write_atomically
+from learnt.base.nested import with_strings
 from learnt.lessons import consulting
 from learnt.safety.excerpt import shorten
 from learnt.safety.redaction import redact
@@ -147,13 +148,9 @@ def _request(context: Context, template: str, answer: type[Answer], /, **values:
 
 
 def _keep(context: Context, name: str, content: object) -> None:
-    write_atomically(context.folder.path / name, msgspec.json.encode(_redacted(msgspec.to_builtins(content))))
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _redacted(item) for name, item in value.items()}
-    return list(map(_redacted, value)) if isinstance(value, list) else redact(value)
+    write_atomically(
+        context.folder.path / name, msgspec.json.encode(with_strings(msgspec.to_builtins(content), redact))
+    )
 
 
 def _data(text: str, source: str) -> Untrusted:
